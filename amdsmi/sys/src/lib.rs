@@ -1,0 +1,1 @@
+//! Raw bindings for AMD SMI, loaded at run time.

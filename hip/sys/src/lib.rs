@@ -1,0 +1,1 @@
+//! Raw bindings for HIP, loaded at run time.

@@ -1,0 +1,1 @@
+//! Finds and opens ROCm's libraries at run time.

@@ -1,0 +1,1 @@
+//! Safe bindings for RCCL.

@@ -1,0 +1,1 @@
+//! Raw bindings for RCCL, loaded at run time.

@@ -1,0 +1,1 @@
+//! Raw bindings for rocBLAS, loaded at run time.

@@ -1,0 +1,1 @@
+//! Raw bindings for rocFFT, loaded at run time.

@@ -1,0 +1,1 @@
+//! The simulated amdgpu kernel driver, as a preloaded library.

@@ -1,0 +1,1 @@
+//! An interpreter for AMD's gfx90a machine code.

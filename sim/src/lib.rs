@@ -1,0 +1,1 @@
+//! Runs ROCm programs on a simulated AMD GPU.

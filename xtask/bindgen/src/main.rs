@@ -1,0 +1,3 @@
+//! Generates the raw binding crates from ROCm's headers.
+
+fn main() {}
