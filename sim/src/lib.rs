@@ -1,1 +1,14 @@
 //! Runs ROCm programs on a simulated AMD GPU.
+//!
+//! This library is the inside of the `rocm-sim` program. It finds a ROCm to run on, unpacking
+//! Debian's into a [`Cache`] where none is installed, and starts a program with the simulated
+//! kernel driver preloaded.
+
+mod cache;
+mod catalog;
+mod debian;
+mod simulation;
+
+pub use cache::Cache;
+pub use catalog::{Component, Series};
+pub use simulation::Simulation;

@@ -1,3 +1,56 @@
-//! The workspace's commands.
+//! The workspace's commands, run as `cargo xtask COMMAND`.
 
-fn main() {}
+mod cargo;
+mod gpu;
+mod run;
+mod test;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+
+use crate::gpu::Simulator;
+
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask", about = "The workspace's commands")]
+enum Task {
+    /// Run an example on the GPU, or on the simulator where there is none
+    Run(run::Run),
+    /// Run every test, the GPU tests too
+    Test(test::Test),
+    /// Run any program on the simulator
+    #[command(disable_help_flag = true)]
+    Exec(Forwarded),
+    /// Regenerate the -sys crates from ROCm's headers, or check that they are current
+    #[command(disable_help_flag = true)]
+    Bindgen(Forwarded),
+}
+
+/// Arguments that another program reads, `--help` among them.
+#[derive(Debug, Args)]
+struct Forwarded {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+fn main() -> ExitCode {
+    perform(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("xtask: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn perform(task: Task) -> Result<ExitCode> {
+    match task {
+        Task::Run(run) => run.perform(),
+        Task::Test(test) => test.perform(),
+        Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
+        // A program of its own, so that the other commands do not wait for bindgen to compile.
+        Task::Bindgen(bindgen) => {
+            cargo::build(&["--package", "xtask-bindgen"])?;
+            cargo::finish_with(cargo::built("xtask-bindgen")?.args(bindgen.arguments))
+        }
+    }
+}

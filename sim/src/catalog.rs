@@ -1,0 +1,82 @@
+//! The parts of ROCm that can be unpacked, and Debian's names for them.
+
+use std::fmt;
+
+use clap::ValueEnum;
+
+/// A major version of ROCm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Series {
+    /// ROCm 6.x.
+    #[value(name = "6")]
+    Six,
+    /// ROCm 7.x.
+    #[value(name = "7")]
+    Seven,
+}
+
+impl Series {
+    pub(crate) const NEWEST_FIRST: [Self; 2] = [Self::Seven, Self::Six];
+
+    pub(crate) fn major(self) -> u32 {
+        match self {
+            Self::Six => 6,
+            Self::Seven => 7,
+        }
+    }
+
+    /// The suites to take packages from, the preferred one first.
+    pub(crate) fn suites(self) -> &'static [&'static str] {
+        match self {
+            Self::Six => &["sid"],
+            Self::Seven => &["experimental", "sid"],
+        }
+    }
+
+    /// The package that shows that the suites still hold this series.
+    pub(crate) fn runtime_package(self) -> String {
+        format!("libamdhip64-{}", self.major())
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ROCm {}", self.major())
+    }
+}
+
+/// A library, with its headers and whatever it needs to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Component {
+    /// ROCr, HIP, hipRTC and rocminfo, which are always there.
+    Hip,
+    /// rocBLAS.
+    Rocblas,
+    /// rocFFT.
+    Rocfft,
+    /// RCCL, which Debian has for ROCm 7 only.
+    Rccl,
+    /// AMD SMI.
+    Amdsmi,
+}
+
+impl Component {
+    /// Every component.
+    pub fn all() -> &'static [Self] {
+        Self::value_variants()
+    }
+
+    /// Names that stay put while versions and sonames move: a `-dev` package leads to its library.
+    pub(crate) fn packages(self, series: Series) -> &'static [&'static str] {
+        match (self, series) {
+            (Self::Hip, _) => &["libamdhip64-dev", "libhsa-runtime-dev", "rocminfo"],
+            (Self::Rocblas, _) => &["librocblas-dev"],
+            (Self::Rocfft, _) => &["librocfft-dev"],
+            (Self::Rccl, Series::Six) => &[],
+            (Self::Rccl, _) => &["librccl-dev"],
+            (Self::Amdsmi, _) => &["libamd-smi-dev"],
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Builds the environment in which a program finds ROCm and the simulated GPU.
+
+use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::ErrorKind;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cache::{Cache, create_private, path_in};
+use crate::catalog::{Component, Series};
+
+const DRIVER_FILE: &str = "librocm_sim_driver.so";
+
+/// Debian's folder for this architecture's libraries, and the dynamic loader in it.
+const ARCHITECTURE: (&str, &str) = if cfg!(target_arch = "aarch64") {
+    ("lib/aarch64-linux-gnu", "ld-linux-aarch64.so.1")
+} else {
+    ("lib/x86_64-linux-gnu", "ld-linux-x86-64.so.2")
+};
+
+/// The machine that a program is to see.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// Debian's build of this series. With `None` an installed ROCm is used where there is one,
+    /// and else the newest series that can be had.
+    pub series: Option<Series>,
+    /// What to unpack besides HIP, when the ROCm is Debian's.
+    pub components: Vec<Component>,
+    /// The number of GPUs. With `None` it is `ROCM_SIM_GPUS`, or one.
+    pub gpus: Option<u8>,
+}
+
+impl Simulation {
+    /// Sets ROCm up if need be, and returns a command that runs `program` on the simulator.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
+        let cache = Cache::from_env()?;
+        let driver = listable(&driver_library()?)?;
+        let mut command = Command::new(program);
+        command
+            .env("LD_PRELOAD", with_first("LD_PRELOAD", &driver))
+            .env("ROCM_SIM_STATE", cache.private_folder("state")?);
+        if let Some(gpus) = self.gpus {
+            command.env("ROCM_SIM_GPUS", gpus.to_string());
+        }
+
+        let installed = match self.series {
+            None => installed_rocm()?,
+            Some(_) => None,
+        };
+        let prefix = match installed {
+            Some(prefix) => prefix,
+            None => self.use_debians(&cache, &driver, &mut command)?,
+        };
+        let mut search_path = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
+        search_path.push(":");
+        search_path.push(listable(&prefix)?.join("bin"));
+        command.env("PATH", search_path);
+        Ok(command)
+    }
+
+    fn use_debians(&self, cache: &Cache, driver: &Path, command: &mut Command) -> Result<PathBuf> {
+        let (series, usr) = cache.rocm(self.series, &self.components)?;
+        let (libraries, loader) = ARCHITECTURE;
+        let libraries = listable(&usr)?.join(libraries);
+        // As an audit library the driver restarts each process under Debian's newer C library.
+        command
+            .env("LD_AUDIT", with_first("LD_AUDIT", driver))
+            .env("ROCM_SIM_LOADER", libraries.join(loader))
+            .env("ROCM_SIM_LIBRARY_PATH", libraries)
+            .env("ROCM_PATH", &usr)
+            .env_remove("HIP_PATH");
+        if path_in("ROCFFT_RTC_CACHE_PATH").is_none() {
+            // Compiling a plan's kernels takes far longer than simulating them.
+            let file = format!("rocfft-{}.db", series.major());
+            command.env(
+                "ROCFFT_RTC_CACHE_PATH",
+                cache.private_folder("kernels")?.join(file),
+            );
+        }
+        Ok(usr)
+    }
+}
+
+/// The prefix of the ROCm that a program on this machine would load.
+fn installed_rocm() -> Result<Option<PathBuf>> {
+    Ok(None)
+}
+
+fn driver_library() -> Result<PathBuf> {
+    let driver = match path_in("ROCM_SIM_DRIVER") {
+        Some(driver) => path::absolute(driver)?,
+        None => env::current_exe()?.with_file_name(DRIVER_FILE),
+    };
+    ensure!(
+        driver.is_file(),
+        "the simulated driver is not at {}: build it with `cargo build -p rocm-sim-driver`, \
+         or set ROCM_SIM_DRIVER to its path",
+        driver.display()
+    );
+    Ok(driver)
+}
+
+/// The list in `variable`, with `first` at its head and nowhere else.
+fn with_first(variable: &str, first: &Path) -> OsString {
+    let mut list = first.as_os_str().to_owned();
+    for entry in env::split_paths(&env::var_os(variable).unwrap_or_default()) {
+        if entry != first && !entry.as_os_str().is_empty() {
+            list.push(":");
+            list.push(entry);
+        }
+    }
+    list
+}
+
+/// A path to the same place that can stand in the dynamic loader's lists, which have no quoting.
+fn listable(path: &Path) -> Result<PathBuf> {
+    let is_plain = |path: &Path| {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        !bytes.iter().any(|byte| b" :;$".contains(byte))
+    };
+    if is_plain(path) {
+        return Ok(path.to_owned());
+    }
+    // SAFETY: geteuid takes nothing and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let temporary = Some(env::temp_dir()).filter(|folder| folder.is_absolute() && is_plain(folder));
+    let links = temporary
+        .unwrap_or("/tmp".into())
+        .join(format!("rocm-sim-links-{user}"));
+    create_private(&links).with_context(|| format!("cannot create {}", links.display()))?;
+    let folder = fs::symlink_metadata(&links)?;
+    ensure!(
+        folder.is_dir() && folder.uid() == user && folder.mode() & 0o022 == 0,
+        "{} belongs to someone else or is open to them: remove it, or set TMPDIR",
+        links.display()
+    );
+
+    let mut hasher = DefaultHasher::new();
+    path.hash(&mut hasher);
+    let link = links.join(format!("{:016x}", hasher.finish()));
+    match symlink(path, &link) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+            Err(error).with_context(|| format!("cannot create {}", link.display()))
+        }
+        _ => Ok(link),
+    }
+}

@@ -1,0 +1,75 @@
+//! Chooses between a real GPU and the simulator.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::cargo;
+
+#[derive(Debug, Args)]
+pub(crate) struct Target {
+    /// Simulate, even where there is a GPU
+    #[arg(long)]
+    simulate: bool,
+    /// Simulate, with Debian's build of this ROCm series
+    #[arg(long, value_name = "SERIES", value_parser = ["6", "7"])]
+    rocm: Option<String>,
+}
+
+impl Target {
+    /// The simulator with `libraries` (all, for `None`), unless the real GPU is to be used.
+    pub(crate) fn simulator(&self, libraries: Option<&str>) -> Result<Option<Simulator>> {
+        if !self.simulate && self.rocm.is_none() && has_real_gpu() {
+            return Ok(None);
+        }
+        let mut simulator = Simulator::build()?;
+        let options = [("--rocm", self.rocm.as_deref()), ("--with", libraries)];
+        for (option, value) in options {
+            simulator
+                .options
+                .extend(value.map(|value| format!("{option}={value}")));
+        }
+        Ok(Some(simulator))
+    }
+}
+
+/// The `rocm-sim` program and its options.
+#[derive(Debug)]
+pub(crate) struct Simulator {
+    pub(crate) program: PathBuf,
+    pub(crate) options: Vec<String>,
+}
+
+impl Simulator {
+    pub(crate) fn build() -> Result<Self> {
+        ensure!(
+            cfg!(target_os = "linux"),
+            "the simulator runs on Linux only"
+        );
+        cargo::build(&["--package", "rocm-sim", "--package", "rocm-sim-driver"])?;
+        Ok(Self {
+            program: cargo::built_path("rocm-sim")?,
+            options: Vec::new(),
+        })
+    }
+
+    pub(crate) fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.options);
+        command
+    }
+}
+
+/// Windows has no simulator, so there it is the real GPU or ROCm's own word that there is none.
+fn has_real_gpu() -> bool {
+    let is_gpu = |node: fs::DirEntry| {
+        fs::read_to_string(node.path().join("gpu_id")).is_ok_and(|id| id.trim() != "0")
+    };
+    cfg!(windows)
+        || Path::new("/dev/kfd").exists()
+            && fs::read_dir("/sys/class/kfd/kfd/topology/nodes")
+                .is_ok_and(|nodes| nodes.flatten().any(is_gpu))
+}

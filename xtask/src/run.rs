@@ -1,0 +1,87 @@
+//! `cargo xtask run`.
+
+use std::ffi::OsString;
+use std::fs;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::cargo;
+use crate::gpu::Target;
+
+#[derive(Debug, Args)]
+pub(crate) struct Run {
+    #[command(flatten)]
+    target: Target,
+    /// The example's name, then its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "EXAMPLE")]
+    example: Vec<OsString>,
+}
+
+impl Run {
+    pub(crate) fn perform(self) -> Result<ExitCode> {
+        let name = self.example[0].to_string_lossy();
+        let source = source_of(&name)?;
+        cargo::build(&["--package", "rocm-examples", "--bin", &name])?;
+        let example = cargo::built_path(&name)?;
+        let mut command = match self.target.simulator(Some(&libraries_used_by(&source)))? {
+            Some(simulator) => {
+                let mut command = simulator.command();
+                command.arg("--").arg(example);
+                command
+            }
+            None => Command::new(example),
+        };
+        cargo::finish_with(command.args(&self.example[1..]))
+    }
+}
+
+fn source_of(name: &str) -> Result<String> {
+    let folder = cargo::workspace().join("examples/src/bin");
+    let mut names: Vec<String> = fs::read_dir(&folder)?
+        .flatten()
+        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".rs")?.to_owned()))
+        .collect();
+    names.sort();
+    ensure!(
+        names.iter().any(|known| known == name),
+        "there is no example {name:?}; there are {}",
+        names.join(", ")
+    );
+    Ok(fs::read_to_string(folder.join(format!("{name}.rs")))?)
+}
+
+/// The crates that an example imports are the libraries worth downloading for it.
+fn libraries_used_by(source: &str) -> String {
+    let mut libraries = vec!["hip"];
+    for library in ["rocblas", "rocfft", "rccl", "amdsmi"] {
+        if source.contains(&format!("{library}::")) {
+            libraries.push(library);
+        }
+    }
+    libraries.join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_example_gets_only_its_own_libraries() {
+        assert_eq!(libraries_used_by(&source_of("fft").unwrap()), "hip,rocfft");
+        assert_eq!(
+            libraries_used_by(&source_of("gemm").unwrap()),
+            "hip,rocblas"
+        );
+    }
+
+    #[test]
+    fn an_unknown_example_is_answered_with_the_known_ones() {
+        let error = source_of("../lib").unwrap_err().to_string();
+        assert!(
+            error.contains("no example \"../lib\"") && error.contains("gemm"),
+            "{error}"
+        );
+    }
+}
