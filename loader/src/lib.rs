@@ -1,1 +1,49 @@
 //! Finds and opens ROCm's libraries at run time.
+//!
+//! The binding crates call this one by themselves, on the first use of a C function. Use it
+//! directly to ask what is installed, or to choose an install with [`set_rocm_path`].
+//!
+//! ```
+//! use rocm_loader::Library;
+//!
+//! match Library::Rocblas.locate() {
+//!     Ok(path) => println!("rocBLAS is {}", path.display()),
+//!     Err(error) => println!("{error}"),
+//! }
+//! ```
+//!
+//! # Order of search
+//!
+//! 1. A copy that the process has already loaded.
+//! 2. The path given to [`set_rocm_path`].
+//! 3. `ROCM_PATH`, or else `HIP_PATH`.
+//! 4. The folders that the system's dynamic linker searches.
+//! 5. The known layouts (`/opt/rocm*`, conda, Python wheels), newest first.
+//!
+//! A path from step 2 or 3 ends the search: if it is wrong, that is the error. Once HIP is chosen,
+//! the libraries that build on it come from the same install. Nothing is ever unloaded.
+
+mod binding;
+mod error;
+mod install;
+mod layouts;
+mod library;
+mod load;
+mod os;
+mod release;
+mod search;
+mod setting;
+
+pub use error::{Attempt, Error, ErrorKind};
+pub use install::Install;
+pub use library::Library;
+pub use load::Loaded;
+pub use release::Release;
+pub use search::{Origin, installs};
+pub use setting::set_rocm_path;
+
+/// What the macros of this crate expand to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::binding::{Slot, enumerator_name, format_enum};
+}

@@ -1,0 +1,143 @@
+//! What the generated crates are made of: lazily resolved functions and open enums.
+
+use std::ffi::{CString, c_void};
+use std::fmt;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use crate::{Error, Library};
+
+/// The address of one C function, null until its first call.
+#[derive(Debug, Default)]
+pub struct Slot(AtomicPtr<c_void>);
+
+impl Slot {
+    /// A slot that is not resolved yet. It is all zeros, so it takes no room in the binary.
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    /// The address of `name` in `library`. Every call on one slot must pass the same pair.
+    #[inline(always)]
+    pub fn get(&self, library: Library, name: &str) -> Result<NonNull<c_void>, Error> {
+        match NonNull::new(self.0.load(Ordering::Acquire)) {
+            Some(address) => Ok(address),
+            None => self.resolve(library, name),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn resolve(&self, library: Library, name: &str) -> Result<NonNull<c_void>, Error> {
+        // An identifier has no NUL in it.
+        let name = CString::new(name).unwrap_or_default();
+        let address = library.load()?.symbol(&name)?;
+        self.0.store(address.as_ptr(), Ordering::Release);
+        Ok(address)
+    }
+}
+
+/// The first name that `value` has among `enumerators`.
+pub fn enumerator_name(enumerators: &[(i64, &'static str)], value: i64) -> Option<&'static str> {
+    let found = enumerators.iter().find(|(known, _)| *known == value);
+    found.map(|(_, name)| *name)
+}
+
+/// Writes the name of a value, or else `type_name(value)`.
+pub fn format_enum(
+    f: &mut fmt::Formatter<'_>,
+    type_name: &str,
+    name: Option<&str>,
+    value: i64,
+) -> fmt::Result {
+    match name {
+        Some(name) => f.pad(name),
+        None => write!(f, "{type_name}({value})"),
+    }
+}
+
+/// Defines, for each C declaration, an `unsafe fn` that finds its symbol on first use.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! functions {
+    (
+        library = $library:ident;
+        $($(#[$attribute:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty;)*
+    ) => {
+        $(
+            $(#[$attribute])*
+            #[inline]
+            pub unsafe fn $name($($arg: $type),*) -> Result<$output, $crate::Error> {
+                static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();
+                match SLOT.get($crate::Library::$library, stringify!($name)) {
+                    // SAFETY: the address is that of the C function of this name, whose header
+                    // gave this signature, and it is never unmapped. The caller answers for the
+                    // arguments.
+                    Ok(address) => Ok(unsafe {
+                        ::core::mem::transmute::<
+                            ::core::ptr::NonNull<::core::ffi::c_void>,
+                            unsafe extern "C" fn($($type),*) -> $output,
+                        >(address)($($arg),*)
+                    }),
+                    Err(error) => Err(error),
+                }
+            }
+        )*
+
+        #[cfg(test)]
+        pub(super) const DECLARED: ($crate::Library, &[&str]) =
+            ($crate::Library::$library, &[$(stringify!($name)),*]);
+    };
+}
+
+/// Defines each C enum as an integer newtype, which can hold values that the header does not list.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! enums {
+    ($($(#[$attribute:meta])* pub enum $name:ident: $int:ty { $($item:ident = $value:expr,)* })*) => {$(
+        $(#[$attribute])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+        pub struct $name(pub $int);
+
+        impl $name {
+            $(pub const $item: Self = Self($value);)*
+
+            /// The C name of this value (the first, if it has several), or `None` if it has none.
+            #[inline]
+            pub fn name(self) -> Option<&'static str> {
+                const ENUMERATORS: &[(i64, &str)] = &[$(($value, stringify!($item))),*];
+                $crate::__private::enumerator_name(ENUMERATORS, self.0 as i64)
+            }
+        }
+
+        impl ::core::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::format_enum(f, stringify!($name), self.name(), self.0 as i64)
+            }
+        }
+    )*};
+}
+
+/// Defines the test that the real library exports every function in `generated::DECLARED`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! test_exports {
+    (except $absent:expr) => {
+        #[test]
+        #[ignore = "needs a GPU: run `cargo xtask test`"]
+        fn the_library_exports_the_declared_functions() {
+            let absent: &[&str] = &$absent;
+            let mut missing = Vec::new();
+            for (library, names) in generated::DECLARED {
+                let loaded = library.load().unwrap();
+                missing.extend(names.iter().filter(|name| {
+                    let symbol = ::std::ffi::CString::new(**name).unwrap();
+                    loaded.symbol(&symbol).is_err() && !absent.contains(name)
+                }));
+            }
+            assert_eq!(missing, [&""; 0], "declared, but not exported");
+        }
+    };
+}
