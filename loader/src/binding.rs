@@ -63,6 +63,7 @@ macro_rules! functions {
     (
         library = $library:ident;
         $($(#[$attribute:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty;)*
+        $(variadic fn $variadic:ident $parameters:tt -> $variadic_output:ty;)*
     ) => {
         $(
             $(#[$attribute])*
@@ -84,9 +85,21 @@ macro_rules! functions {
             }
         )*
 
+        $(
+            /// Returns the C function itself, since Rust cannot forward variable arguments.
+            #[inline]
+            pub fn $variadic()
+            -> Result<unsafe extern "C" fn $parameters -> $variadic_output, $crate::Error> {
+                static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();
+                let address = SLOT.get($crate::Library::$library, stringify!($variadic))?;
+                // SAFETY: as above; calling the pointer is still `unsafe`.
+                Ok(unsafe { ::core::mem::transmute(address) })
+            }
+        )*
+
         #[cfg(test)]
         pub(super) const DECLARED: ($crate::Library, &[&str]) =
-            ($crate::Library::$library, &[$(stringify!($name)),*]);
+            ($crate::Library::$library, &[$(stringify!($name),)* $(stringify!($variadic),)*]);
     };
 }
 
@@ -129,7 +142,7 @@ macro_rules! test_exports {
         #[ignore = "needs a GPU: run `cargo xtask test`"]
         fn the_library_exports_the_declared_functions() {
             let absent: &[&str] = &$absent;
-            let mut missing = Vec::new();
+            let mut missing = Vec::<&str>::new();
             for (library, names) in generated::DECLARED {
                 let loaded = library.load().unwrap();
                 missing.extend(names.iter().filter(|name| {
@@ -137,7 +150,7 @@ macro_rules! test_exports {
                     loaded.symbol(&symbol).is_err() && !absent.contains(name)
                 }));
             }
-            assert_eq!(missing, [&""; 0], "declared, but not exported");
+            assert_eq!(missing, [""; 0], "declared, but not exported");
         }
     };
 }

@@ -1,0 +1,132 @@
+//! Finds ROCm's headers, and makes the private copy that libclang reads.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use rocm_loader::Install;
+use tempfile::TempDir;
+
+use crate::table::{PACKAGES, Package};
+
+/// The `include` folder to read. One that the user names is used or is the error.
+pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = rocm_path {
+        // People also name the `include` folder itself.
+        let root = path.parent().filter(|_| path.ends_with("include"));
+        let install = Install::at(root.unwrap_or(path)).context(
+            "bad --rocm-path (install ROCm there, or leave the option out to use Debian's headers)",
+        )?;
+        return complete_headers(&install);
+    }
+    let is_named = ["ROCM_PATH", "HIP_PATH"]
+        .iter()
+        .any(|name| env::var_os(name).is_some_and(|path| !path.is_empty()));
+    for install in rocm_loader::installs()? {
+        match complete_headers(&install) {
+            Err(error) if !is_named => eprintln!("Passing over an install: {error}"),
+            result => return result,
+        }
+    }
+    let packages: Vec<_> = PACKAGES.iter().map(|package| package.debian).collect();
+    let usr = rocm_sim::Cache::from_env()?
+        .headers(&packages)
+        .context("no ROCm headers are installed, and Debian's cannot be fetched")?;
+    complete_headers(&Install::at(usr)?)
+}
+
+fn complete_headers(install: &Install) -> Result<PathBuf> {
+    let dir = install.root().join("include");
+    let missing: Vec<_> = (PACKAGES.iter())
+        .filter(|package| !dir.join(package.main_header()).is_file())
+        .map(|package| format!("{} ({} on Debian)", package.library(), package.debian))
+        .collect();
+    if !missing.is_empty() {
+        let (dir, missing) = (dir.display(), missing.join(", "));
+        bail!("{dir} lacks headers: install the development packages of {missing}");
+    }
+    Ok(dir)
+}
+
+/// A copy of ROCm's headers alone, with a C file per package that includes them.
+///
+/// The install's own `include` cannot go on the search path: early, a sysroot's C library would
+/// hide the machine's; late, a ROCm in `/usr/include` would hide the chosen one.
+pub(crate) struct Headers(TempDir);
+
+impl Headers {
+    pub(crate) fn copy_from(include_dir: &Path, packages: &[Package]) -> Result<Self> {
+        let headers = Self(TempDir::new().context("cannot make a temporary folder")?);
+        for package in packages {
+            let source = include_dir.join(package.include);
+            copy_folder(&source, &headers.folder_of(package))
+                .and_then(|()| headers.write_entry(package))
+                .with_context(|| format!("cannot copy {}", source.display()))?;
+        }
+        Ok(headers)
+    }
+
+    pub(crate) fn folder_of(&self, package: &Package) -> PathBuf {
+        self.0.path().join(package.include)
+    }
+
+    /// The C file that includes all of the package's headers.
+    pub(crate) fn entry_of(&self, package: &Package) -> PathBuf {
+        self.folder_of(package).join("bindgen_entry.h")
+    }
+
+    pub(crate) fn clang_arguments(&self, package: &Package) -> Vec<String> {
+        let fixed = ["-xc", "-std=gnu11", "-w", "-D__HIP_PLATFORM_AMD__"].map(String::from);
+        let defines = package.defines.iter().map(|name| format!("-D{name}"));
+        let search = format!("-I{}", self.0.path().display());
+        fixed.into_iter().chain(defines).chain([search]).collect()
+    }
+
+    fn write_entry(&self, package: &Package) -> io::Result<()> {
+        let folder = self.folder_of(package);
+        // rocFFT's header uses `size_t` without including its definition.
+        let mut entry = String::from("#include <stddef.h>\n");
+        // A header that another release lacks is left out.
+        for header in package
+            .headers
+            .iter()
+            .filter(|name| folder.join(name).exists())
+        {
+            entry += &format!("#include <{}/{header}>\n", package.include);
+        }
+        for header in package
+            .cxx_headers
+            .iter()
+            .filter(|name| folder.join(name).exists())
+        {
+            entry += &c_declarations(&String::from_utf8_lossy(&fs::read(folder.join(header))?));
+        }
+        fs::write(self.entry_of(package), entry)
+    }
+}
+
+/// The `extern "C"` function declarations of a C++ header as C, with their deprecation.
+fn c_declarations(header: &str) -> String {
+    let pattern = r#"(?m)^(\w+_DEPRECATED\(.*\)\s+)?(?:\w+_API\s+)?extern "C" ([^;{]+;)"#;
+    let declaration = Regex::new(pattern).expect("the pattern is valid");
+    let mut declarations = String::new();
+    for found in declaration.captures_iter(header) {
+        found.expand("$1$2\n", &mut declarations);
+    }
+    declarations
+}
+
+fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy_folder(&from, &to)?;
+        } else if from.is_file() {
+            fs::copy(&from, &to)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,274 @@
+//! Runs bindgen, and sorts what it writes by kind and name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, bail};
+use bindgen::{EnumVariation, Formatter, RustEdition, RustTarget};
+use quote::{ToTokens, quote};
+use regex::Regex;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ForeignItem, ImplItem, Item, Signature, Stmt, Type, UseTree};
+
+use crate::headers::Headers;
+use crate::survey::Survey;
+use crate::table::Package;
+
+/// One package's Rust items, as unformatted source. Maps give an order that no tool's version moves.
+#[derive(Default)]
+pub(crate) struct Items {
+    pub(crate) functions: BTreeMap<String, Signature>,
+    pub(crate) enums: BTreeMap<String, Enum>,
+    /// Each struct or union, with its `impl` blocks.
+    pub(crate) structs: BTreeMap<String, Vec<String>>,
+    /// bindgen's helper types for bit fields and flexible arrays.
+    pub(crate) support: BTreeMap<String, Vec<String>>,
+    pub(crate) aliases: BTreeMap<String, String>,
+    pub(crate) constants: BTreeMap<String, String>,
+    /// The assertions on each struct's size, alignment and offsets.
+    pub(crate) layouts: BTreeMap<String, Vec<String>>,
+    /// The types that are used here and defined in HIP's crate.
+    pub(crate) imports: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Enum {
+    pub(crate) integer: String,
+    /// Names and values, in the header's order.
+    pub(crate) enumerators: Vec<(String, String)>,
+}
+
+impl Items {
+    /// The package's items. Types that are in `shared` become imports.
+    pub(crate) fn translate(
+        headers: &Headers,
+        package: &Package,
+        survey: &Survey,
+        shared: &BTreeSet<String>,
+    ) -> Result<Self> {
+        let mut file = syn::parse_file(&run_bindgen(headers, package, survey)?)?;
+        Shorten.visit_file_mut(&mut file);
+        let mut items = Self::default();
+        for item in file.items {
+            items.add(item)?;
+        }
+        let internal = Regex::new(package.internal)?;
+        items.functions.retain(|name, _| !internal.is_match(name));
+        items
+            .constants
+            .retain(|name, _| survey.macros.contains_key(name));
+        items.flatten_unnamed_enums();
+        items.import(shared);
+        Ok(items)
+    }
+
+    pub(crate) fn type_names(&self) -> BTreeSet<String> {
+        let names = self.enums.keys().chain(self.structs.keys());
+        names.chain(self.aliases.keys()).cloned().collect()
+    }
+
+    fn add(&mut self, item: Item) -> Result<()> {
+        let source = text(&item);
+        match item {
+            Item::ForeignMod(block) => {
+                for item in block.items {
+                    match item {
+                        ForeignItem::Fn(function) => {
+                            self.functions
+                                .insert(function.sig.ident.to_string(), function.sig);
+                        }
+                        // A header's own `static` table, which no library exports.
+                        ForeignItem::Static(_) => {}
+                        _ => bail!("unexpected output of bindgen: {}", text(&item)),
+                    }
+                }
+            }
+            Item::Struct(item) => match item.fields.iter().next() {
+                Some(field) if field.ident.is_none() && !is_support(&item.ident.to_string()) => {
+                    self.enums
+                        .entry(item.ident.to_string())
+                        .or_default()
+                        .integer = text(&field.ty);
+                }
+                _ => self.add_to_struct(item.ident.to_string(), source),
+            },
+            Item::Union(item) => self.add_to_struct(item.ident.to_string(), source),
+            Item::Impl(block) => self.add_impl(&block, source)?,
+            Item::Type(alias) => drop(self.aliases.insert(alias.ident.to_string(), source)),
+            Item::Use(syn::ItemUse {
+                tree: UseTree::Path(path),
+                ..
+            }) => {
+                let UseTree::Rename(alias) = *path.tree else {
+                    bail!("unexpected output of bindgen: {source}");
+                };
+                self.add_rename(&alias.rename.to_string(), &alias.ident.to_string());
+            }
+            Item::Const(item) if item.ident == "_" => self.add_layout(&item.expr)?,
+            Item::Const(item) => drop(self.constants.insert(item.ident.to_string(), source)),
+            _ => bail!("unexpected output of bindgen: {source}"),
+        }
+        Ok(())
+    }
+
+    /// Unlike a type alias, a `use` also renames a newtype's constructor, or a function.
+    pub(crate) fn add_rename(&mut self, new: &str, old: &str) {
+        let source = format!("pub use super::{old} as {new};");
+        self.aliases.insert(new.to_owned(), source);
+    }
+
+    fn add_to_struct(&mut self, name: String, source: String) {
+        let group = if is_support(&name) {
+            &mut self.support
+        } else {
+            &mut self.structs
+        };
+        group.entry(name).or_default().push(source);
+    }
+
+    /// bindgen writes an enum's constants before the newtype itself, so this looks at their shape.
+    fn add_impl(&mut self, block: &syn::ItemImpl, source: String) -> Result<()> {
+        let Type::Path(path) = &*block.self_ty else {
+            bail!("unexpected output of bindgen: {source}");
+        };
+        let name = path.path.segments[0].ident.to_string();
+        let enumerators: Vec<_> = block.items.iter().filter_map(enumerator).collect();
+        if enumerators.is_empty() {
+            self.add_to_struct(name, source);
+        } else {
+            self.enums
+                .entry(name)
+                .or_default()
+                .enumerators
+                .extend(enumerators);
+        }
+        Ok(())
+    }
+
+    /// Turns bindgen's `["Size of T"][size_of::<T>() - 8]` into assertions that run as tests.
+    fn add_layout(&mut self, block: &Expr) -> Result<()> {
+        let unexpected = || format!("unexpected layout check: {}", text(block));
+        let Expr::Block(checks) = block else {
+            bail!(unexpected());
+        };
+        let mut name = None;
+        let mut assertions = Vec::new();
+        for check in &checks.block.stmts {
+            let Stmt::Expr(Expr::Index(check), _) = check else {
+                bail!(unexpected());
+            };
+            let Expr::Binary(syn::ExprBinary { left, right, .. }) = &*check.index else {
+                bail!(unexpected());
+            };
+            let label = text(&check.expr);
+            name.get_or_insert_with(|| {
+                let label = label.trim_matches(['[', ']', '"', ' ']);
+                label.rsplit(' ').next().unwrap_or(label).to_owned()
+            });
+            assertions.push(quote!(assert_eq!(#left, #right);).to_string());
+        }
+        self.layouts
+            .insert(name.with_context(unexpected)?, assertions);
+        Ok(())
+    }
+
+    /// The enumerators of an enum without a name are plain integers.
+    fn flatten_unnamed_enums(&mut self) {
+        let unnamed = self
+            .enums
+            .extract_if(.., |name, _| name.starts_with("_bindgen_ty_"));
+        for (
+            _,
+            Enum {
+                integer,
+                enumerators,
+            },
+        ) in unnamed
+        {
+            for (name, value) in enumerators {
+                let source = format!("pub const {name}: {integer} = {value};");
+                self.constants.insert(name, source);
+            }
+        }
+    }
+
+    fn import(&mut self, shared: &BTreeSet<String>) {
+        self.imports = &self.type_names() & shared;
+        self.enums.retain(|name, _| !shared.contains(name));
+        self.structs.retain(|name, _| !shared.contains(name));
+        self.aliases.retain(|name, _| !shared.contains(name));
+        self.layouts.retain(|name, _| !shared.contains(name));
+    }
+}
+
+fn run_bindgen(headers: &Headers, package: &Package, survey: &Survey) -> Result<String> {
+    let target = RustTarget::stable(85, 0).map_err(|error| anyhow::anyhow!("{error}"))?;
+    let mut builder = bindgen::builder()
+        .header(headers.entry_of(package).to_string_lossy())
+        .clang_args(headers.clang_arguments(package))
+        .detect_include_paths(false)
+        .rust_target(target)
+        .rust_edition(RustEdition::Edition2024)
+        .use_core()
+        .default_enum_style(EnumVariation::NewType {
+            is_bitfield: false,
+            is_global: false,
+        })
+        .derive_default(true)
+        .generate_comments(false)
+        .generate_cstr(true)
+        .wrap_unsafe_ops(true)
+        .formatter(Formatter::None);
+    for file in &survey.files {
+        builder = builder.allowlist_file(regex::escape(&file.to_string_lossy()));
+    }
+    Ok(builder.generate()?.to_string())
+}
+
+fn is_support(name: &str) -> bool {
+    name.starts_with("__Bindgen") || name.starts_with("__IncompleteArray")
+}
+
+/// The name and value of `pub const NAME: T = T(VALUE);`.
+fn enumerator(item: &ImplItem) -> Option<(String, String)> {
+    let ImplItem::Const(syn::ImplItemConst {
+        ident,
+        expr: Expr::Call(call),
+        ..
+    }) = item
+    else {
+        return None;
+    };
+    Some((ident.to_string(), text(&call.args).replace(' ', "")))
+}
+
+pub(crate) fn text(tokens: &impl ToTokens) -> String {
+    tokens.to_token_stream().to_string()
+}
+
+/// Drops the full paths and number suffixes that make bindgen's output hard to read.
+struct Shorten;
+
+impl VisitMut for Shorten {
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        visit_mut::visit_path_mut(self, path);
+        let names: Vec<_> = path
+            .segments
+            .iter()
+            .map(|part| part.ident.to_string())
+            .collect();
+        if let [root, module, name] = &names[..]
+            && root == "core"
+            && (module == "ffi"
+                || ["Option", "size_of", "align_of", "offset_of"].contains(&&**name))
+        {
+            path.leading_colon = None;
+            path.segments = path.segments.iter().skip(2).cloned().collect();
+        }
+    }
+
+    fn visit_lit_int_mut(&mut self, number: &mut syn::LitInt) {
+        if number.suffix() == "usize" {
+            *number = syn::LitInt::new(number.base10_digits(), number.span());
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Compares the generated folders with the workspace's, or replaces them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+
+/// A folder that holds generated files and nothing else.
+pub(crate) struct Folder {
+    /// Where it is in the workspace.
+    pub(crate) path: String,
+    /// The library and version that it was read from.
+    pub(crate) version: String,
+    pub(crate) files: BTreeMap<String, String>,
+}
+
+impl Folder {
+    /// A line for each file that is stale, missing or surplus.
+    fn differences(&self, workspace: &Path) -> Result<Vec<String>> {
+        let mut present = BTreeMap::new();
+        read_files(&workspace.join(&self.path), "", &mut present)
+            .with_context(|| format!("cannot read {}", self.path))?;
+        let mut differences = Vec::new();
+        let mut note =
+            |state: &str, name: &str| differences.push(format!("{state}: {}/{name}", self.path));
+        for (name, wanted) in &self.files {
+            match present.remove(name) {
+                None => note("missing", name),
+                Some(found) if found != wanted.as_bytes() => note("stale", name),
+                Some(_) => {}
+            }
+        }
+        present.keys().for_each(|name| note("surplus", name));
+        Ok(differences)
+    }
+
+    /// Writes the files to `new` in a temporary folder on the same file system as their place.
+    fn stage(&self, workspace: &Path) -> io::Result<tempfile::TempDir> {
+        let place = workspace.join(&self.path);
+        let stage =
+            tempfile::TempDir::with_prefix_in(".bindgen-", place.parent().unwrap_or(workspace))?;
+        for (name, text) in &self.files {
+            let file = stage.path().join("new").join(name);
+            file.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(file, text)?;
+        }
+        Ok(stage)
+    }
+}
+
+fn read_files(dir: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) -> io::Result<()> {
+    if !dir.exists() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        let name = format!("{prefix}{}", entry.file_name().display());
+        if entry.file_type()?.is_dir() {
+            read_files(&entry.path(), &format!("{name}/"), files)?;
+        } else {
+            files.insert(name, fs::read(entry.path())?);
+        }
+    }
+    Ok(())
+}
+
+/// Fails, naming each difference and the command that mends it, unless the workspace is up to date.
+pub(crate) fn check(workspace: &Path, folders: &[Folder], rocm_path: Option<&Path>) -> Result<()> {
+    let mut report = String::new();
+    for folder in folders {
+        let differences = folder.differences(workspace)?;
+        if !differences.is_empty() {
+            report += &format!(
+                "\nagainst {}:\n  {}",
+                folder.version,
+                differences.join("\n  ")
+            );
+        }
+    }
+    if !report.is_empty() {
+        let option = rocm_path.map(|path| format!(" --rocm-path {path:?}"));
+        let option = option.unwrap_or_default();
+        bail!("the generated files are out of date: run `cargo xtask bindgen{option}`{report}");
+    }
+    eprintln!("The generated files are up to date.");
+    Ok(())
+}
+
+/// Replaces the folders that differ. All are written aside first, so a full disk changes nothing.
+pub(crate) fn write(workspace: &Path, folders: &[Folder]) -> Result<()> {
+    let mut staged = Vec::new();
+    for folder in folders {
+        if folder.differences(workspace)?.is_empty() {
+            eprintln!("Unchanged {} ({})", folder.path, folder.version);
+        } else {
+            let stage = folder.stage(workspace);
+            staged.push((
+                folder,
+                stage.with_context(|| format!("cannot write {}", folder.path))?,
+            ));
+        }
+    }
+    for (folder, stage) in staged {
+        swap_in(stage.path(), &workspace.join(&folder.path))
+            .with_context(|| format!("cannot replace {}", folder.path))?;
+        eprintln!("Wrote {} ({})", folder.path, folder.version);
+    }
+    Ok(())
+}
+
+fn swap_in(stage: &Path, place: &Path) -> io::Result<()> {
+    let old = stage.join("old");
+    if place.exists() {
+        fs::rename(place, &old)?;
+    }
+    fs::rename(stage.join("new"), place).or_else(|error| fs::rename(&old, place).and(Err(error)))
+}
