@@ -37,18 +37,12 @@ impl Slot {
     }
 }
 
-/// The first name that `value` has among `enumerators`.
-pub fn enumerator_name(enumerators: &[(i64, &'static str)], value: i64) -> Option<&'static str> {
-    let found = enumerators.iter().find(|(known, _)| *known == value);
-    found.map(|(_, name)| *name)
-}
-
 /// Writes the name of a value, or else `type_name(value)`.
 pub fn format_enum(
     f: &mut fmt::Formatter<'_>,
     type_name: &str,
     name: Option<&str>,
-    value: i64,
+    value: &dyn fmt::Display,
 ) -> fmt::Result {
     match name {
         Some(name) => f.pad(name),
@@ -107,7 +101,7 @@ macro_rules! functions {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! enums {
-    ($($(#[$attribute:meta])* pub enum $name:ident: $int:ty { $($item:ident = $value:expr,)* })*) => {$(
+    ($($(#[$attribute:meta])* pub enum $name:ident: $int:ty { $($item:ident = $value:literal,)* })*) => {$(
         $(#[$attribute])*
         #[repr(transparent)]
         #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -119,15 +113,18 @@ macro_rules! enums {
             /// The C name of this value (the first, if it has several), or `None` if it has none.
             #[inline]
             pub fn name(self) -> Option<&'static str> {
-                const ENUMERATORS: &[(i64, &str)] = &[$(($value, stringify!($item))),*];
-                $crate::__private::enumerator_name(ENUMERATORS, self.0 as i64)
+                #[allow(unreachable_patterns)]
+                match self.0 {
+                    $($value => Some(stringify!($item)),)*
+                    _ => None,
+                }
             }
         }
 
         impl ::core::fmt::Debug for $name {
             #[inline]
             fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                $crate::__private::format_enum(f, stringify!($name), self.name(), self.0 as i64)
+                $crate::__private::format_enum(f, stringify!($name), self.name(), &self.0)
             }
         }
     )*};

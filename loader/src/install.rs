@@ -43,7 +43,7 @@ impl Install {
         let with_libraries = roots
             .iter()
             .flat_map(|root| lib_dirs_under(root))
-            .chain([folder])
+            .chain([folder.join(multiarch()), folder])
             .filter_map(|dir| Self::with_libraries_in(&dir))
             // A distribution may keep a stray library in `lib` and the rest in `lib64`.
             .min_by_key(|install| install.library(Library::Hip).is_none());
@@ -140,8 +140,13 @@ impl Install {
 }
 
 fn lib_dirs_under(root: &Path) -> [PathBuf; 3] {
-    let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
-    ["lib", "lib64", &multiarch].map(|dir| root.join(dir))
+    let lib = root.join("lib");
+    [lib.clone(), root.join("lib64"), lib.join(multiarch())]
+}
+
+/// Debian's folder under `lib` for this processor.
+fn multiarch() -> String {
+    format!("{}-linux-gnu", env::consts::ARCH)
 }
 
 fn include_dir(root: &Path) -> Option<PathBuf> {

@@ -45,5 +45,5 @@ pub use setting::set_rocm_path;
 /// What the macros of this crate expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::binding::{Slot, enumerator_name, format_enum};
+    pub use crate::binding::{Slot, format_enum};
 }

@@ -130,3 +130,33 @@ fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_c_declarations_are_taken_from_a_cxx_header() {
+        let header = "HIP_PUBLIC_API\nextern \"C\" int a(int x,\n int y);\n\
+            HIP_DEPRECATED(\"old\")\nHIP_PUBLIC_API\nextern \"C\" int b();\n\
+            extern \"C\" {\ntemplate <class T> void c(T);\n}";
+        let expected = "int a(int x,\n int y);\nHIP_DEPRECATED(\"old\")\nint b();\n";
+        assert_eq!(c_declarations(header), expected);
+    }
+
+    #[test]
+    fn a_named_path_must_have_every_package() {
+        let root = TempDir::new().unwrap();
+        let message = || format!("{:#}", find(Some(root.path())).unwrap_err());
+        assert!(message().contains("bad --rocm-path"));
+
+        let include = root.path().canonicalize().unwrap().join("include");
+        for package in PACKAGES {
+            fs::create_dir_all(include.join(package.include)).unwrap();
+            assert!(message().contains(package.debian));
+            fs::write(include.join(package.main_header()), "").unwrap();
+        }
+        assert_eq!(find(Some(root.path())).unwrap(), include);
+        assert_eq!(find(Some(&include)).unwrap(), include);
+    }
+}

@@ -20,7 +20,7 @@ pub(crate) struct Items {
     pub(crate) enums: BTreeMap<String, Enum>,
     /// Each struct or union, with its `impl` blocks.
     pub(crate) structs: BTreeMap<String, Vec<String>>,
-    /// bindgen's helper types for bit fields and flexible arrays.
+    /// The accessors of bit fields, and bindgen's types for those and for flexible arrays.
     pub(crate) support: BTreeMap<String, Vec<String>>,
     pub(crate) aliases: BTreeMap<String, String>,
     pub(crate) constants: BTreeMap<String, String>,
@@ -125,15 +125,20 @@ impl Items {
         group.entry(name).or_default().push(source);
     }
 
-    /// bindgen writes an enum's constants before the newtype itself, so this looks at their shape.
     fn add_impl(&mut self, block: &syn::ItemImpl, source: String) -> Result<()> {
         let Type::Path(path) = &*block.self_ty else {
             bail!("unexpected output of bindgen: {source}");
         };
         let name = path.path.segments[0].ident.to_string();
         let enumerators: Vec<_> = block.items.iter().filter_map(enumerator).collect();
-        if enumerators.is_empty() {
+        if block.trait_.is_some() || is_support(&name) {
             self.add_to_struct(name, source);
+        } else if enumerators.is_empty() {
+            // Accessors through raw pointers would double the size of the bit fields' code.
+            let mut block = block.clone();
+            let is_raw = |item: &ImplItem| text(item).contains("_raw (this :");
+            block.items.retain(|item| !is_raw(item));
+            self.support.entry(name).or_default().push(text(&block));
         } else {
             self.enums
                 .entry(name)

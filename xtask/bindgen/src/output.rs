@@ -116,3 +116,60 @@ fn swap_in(stage: &Path, place: &Path) -> io::Result<()> {
     }
     fs::rename(stage.join("new"), place).or_else(|error| fs::rename(&old, place).and(Err(error)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder(path: &str, files: &[(&str, &str)]) -> Folder {
+        let files = files
+            .iter()
+            .map(|(name, text)| (name.to_string(), text.to_string()));
+        Folder {
+            path: path.into(),
+            version: "HIP 7".into(),
+            files: files.collect(),
+        }
+    }
+
+    #[test]
+    fn check_names_each_difference_and_write_mends_them() {
+        let workspace = tempfile::tempdir().unwrap();
+        let workspace = workspace.path();
+        let old = [folder(
+            "out",
+            &[("same", "1"), ("changed", "1"), ("sub/gone", "1")],
+        )];
+        let new = [folder(
+            "out",
+            &[("same", "1"), ("changed", "2"), ("sub/added", "1")],
+        )];
+        write(workspace, &old).unwrap();
+
+        let error = check(workspace, &new, Some("/my rocm".as_ref())).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "the generated files are out of date: run `cargo xtask bindgen --rocm-path \"/my rocm\"`\n\
+             against HIP 7:\n  stale: out/changed\n  missing: out/sub/added\n  surplus: out/sub/gone"
+        );
+        check(workspace, &old, None).unwrap();
+
+        write(workspace, &new).unwrap();
+        check(workspace, &new, None).unwrap();
+        assert_eq!(fs::read_dir(workspace).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_failure_in_one_folder_leaves_all_as_they_were() {
+        let workspace = tempfile::tempdir().unwrap();
+        let old = [folder("first", &[("file", "1")])];
+        write(workspace.path(), &old).unwrap();
+        let new = [
+            folder("first", &[("file", "2")]),
+            folder("no/crate", &[("file", "2")]),
+        ];
+        write(workspace.path(), &new).unwrap_err();
+        check(workspace.path(), &old, None).unwrap();
+        assert_eq!(fs::read_dir(workspace.path()).unwrap().count(), 1);
+    }
+}

@@ -121,7 +121,7 @@ fn type_files(
         ),
         (
             "support",
-            "bindgen's stand-ins for bit fields and flexible arrays.",
+            "Access to bit fields and flexible arrays.",
             blocks(&items.support)?,
         ),
     ])
