@@ -19,6 +19,16 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(crate) fn outside_waves(kind: FaultKind, kernel_object: u64) -> Self {
+        Self {
+            kind,
+            kernel_object,
+            pc: 0,
+            instruction: "",
+            workgroup: [0; 3],
+        }
+    }
+
     fn place(&self) -> String {
         let (pc, [x, y, z]) = (self.pc, self.workgroup);
         match self.instruction {

@@ -1,44 +1,34 @@
 //! An interpreter for AMD's gfx90a machine code.
+//!
+//! An [`Interpreter`] runs the kernel dispatches of one queue. It knows nothing of the driver: it
+//! reaches memory, the clock and interrupts through a [`Machine`], and asks that machine about
+//! every byte that a kernel touches. Whatever a kernel does wrong comes back as a [`Fault`].
+//!
+//! `docs/interpreter.md` describes the structure, and how to add an instruction.
 
+#![deny(unsafe_code)]
+
+mod bits;
+mod decode;
 mod fault;
+mod float;
+mod launch;
+#[allow(
+    unsafe_code,
+    reason = "declares the contract that guest memory rests on"
+)]
 mod machine;
+mod matrix;
+mod memory;
+mod row;
+mod scalar;
+#[allow(unsafe_code, reason = "calls code that needs processor features")]
+mod simd;
+mod vector;
+mod wave;
 
-use std::sync::Arc;
-
+pub use decode::{Identity, identify};
 pub use fault::{Fault, FaultKind};
+pub use launch::{Gpu, Interpreter};
 pub use machine::{Access, Dispatch, LDS_APERTURE, Machine, PRIVATE_APERTURE};
-
-/// The state that the queues of one GPU share.
-#[derive(Debug, Default)]
-pub struct Gpu {}
-
-impl Gpu {
-    /// A GPU that has run nothing yet.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-/// Runs the dispatches of one queue.
-#[derive(Debug)]
-pub struct Interpreter {
-    _gpu: Arc<Gpu>,
-}
-
-impl Interpreter {
-    /// An interpreter for a queue of `gpu`.
-    pub fn new(gpu: Arc<Gpu>) -> Self {
-        Self { _gpu: gpu }
-    }
-
-    /// Runs every workgroup of a dispatch to its end.
-    pub fn run(&mut self, _dispatch: &Dispatch, _machine: &dyn Machine) -> Result<(), Fault> {
-        Err(Fault {
-            kind: FaultKind::Unsupported("running kernels"),
-            kernel_object: 0,
-            pc: 0,
-            instruction: "",
-            workgroup: [0; 3],
-        })
-    }
-}
+pub use simd::Simd;

@@ -1,0 +1,113 @@
+//! Keeps decoded code, in blocks that run from an address to the next branch.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::{Instruction, decode};
+use crate::memory::GuestMemory;
+use crate::{Access, FaultKind};
+
+const MOST_BLOCK_INSTRUCTIONS: usize = 1024;
+/// The cache starts afresh at this size, which is some tens of megabytes.
+const MOST_INSTRUCTIONS: usize = 1 << 18;
+
+#[derive(Default)]
+pub(crate) struct CodeCache {
+    blocks: FxHashMap<u64, Block>,
+    instructions: usize,
+    dispatch: u64,
+}
+
+struct Block {
+    /// Never empty.
+    instructions: Vec<Instruction>,
+    words: Vec<u32>,
+    /// The last dispatch that found `words` in memory.
+    dispatch: u64,
+}
+
+impl CodeCache {
+    /// Code objects are unloaded and their addresses used again, so every dispatch compares a
+    /// block with memory before it first runs it.
+    pub(crate) fn start_dispatch(&mut self) {
+        self.dispatch += 1;
+    }
+
+    /// The instructions from `address` on: at least one.
+    #[inline]
+    pub(crate) fn block(
+        &mut self,
+        address: u64,
+        memory: &mut GuestMemory,
+    ) -> Result<&[Instruction], FaultKind> {
+        if self.instructions > MOST_INSTRUCTIONS {
+            self.blocks.clear();
+            self.instructions = 0;
+        }
+        let block = match self.blocks.entry(address) {
+            Entry::Occupied(entry)
+                if entry.get().dispatch == self.dispatch || entry.get().is_at(address, memory) =>
+            {
+                entry.into_mut()
+            }
+            entry => {
+                let block = Block::decode(address, memory)?;
+                self.instructions += block.instructions.len();
+                entry.insert_entry(block).into_mut()
+            }
+        };
+        block.dispatch = self.dispatch;
+        Ok(&block.instructions)
+    }
+}
+
+impl Block {
+    #[cold]
+    fn is_at(&self, address: u64, memory: &mut GuestMemory) -> bool {
+        let mut words = vec![0; self.words.len()];
+        memory.read(address, Access::Execute, &mut words).is_ok() && words == self.words
+    }
+
+    #[cold]
+    fn decode(mut address: u64, memory: &mut GuestMemory) -> Result<Self, FaultKind> {
+        let mut block = Self {
+            instructions: Vec::new(),
+            words: Vec::new(),
+            dispatch: 0,
+        };
+        while block.instructions.len() < MOST_BLOCK_INSTRUCTIONS {
+            let (instruction, words) = match fetch(address, memory) {
+                Ok(fetched) => fetched,
+                Err(fault) if block.instructions.is_empty() => return Err(fault),
+                // The fault is raised if the wave gets that far.
+                Err(_) => break,
+            };
+            let last = instruction.ends_block();
+            address = instruction.next();
+            block
+                .words
+                .extend(&words[..usize::from(instruction.size / 4)]);
+            block.instructions.push(instruction);
+            if last {
+                break;
+            }
+        }
+        block.instructions.shrink_to_fit();
+        Ok(block)
+    }
+}
+
+fn fetch(address: u64, memory: &mut GuestMemory) -> Result<(Instruction, [u32; 2]), FaultKind> {
+    let mut words = [0; 2];
+    let whole = memory.read(address, Access::Execute, &mut words);
+    if whole.is_err() {
+        // The last instruction of a code object may be a single word.
+        memory.read(address, Access::Execute, &mut words[..1])?;
+    }
+    let instruction = decode(address, words);
+    if instruction.size == 8 {
+        whole?;
+    }
+    Ok((instruction, words))
+}

@@ -1,0 +1,264 @@
+//! The guest's global memory: the only place where an address from a kernel is followed.
+//!
+//! Every access is first checked against the ranges that the [`Machine`] gives. The host program
+//! and other queues use the same memory at the same time, as they would beside a device, so it is
+//! never borrowed: each access is one volatile or atomic operation on a raw pointer.
+
+use std::ops::Range;
+use std::ptr::with_exposed_provenance_mut;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use super::element::{Data, gather, scatter};
+use crate::bits::{join, split};
+use crate::row::{LANES, Row, each_lane, first_lane};
+use crate::{Access, FaultKind, Machine, Simd};
+
+/// How many ranges are kept for each kind of access.
+const KEPT_RANGES: usize = 8;
+
+/// One thread's view of global memory during one dispatch, which is how long ranges stay mapped.
+pub(crate) struct GuestMemory<'dispatch> {
+    machine: &'dispatch dyn Machine,
+    simd: Simd,
+    generation: u64,
+    /// For each kind of access, the newest first.
+    ranges: [[Range<u64>; KEPT_RANGES]; 3],
+}
+
+impl<'dispatch> GuestMemory<'dispatch> {
+    pub(crate) fn new(machine: &'dispatch dyn Machine, simd: Simd) -> Self {
+        Self {
+            machine,
+            simd,
+            generation: machine.generation(),
+            ranges: Default::default(),
+        }
+    }
+
+    /// The accessible range that holds `address`.
+    #[inline]
+    fn range(&mut self, address: u64, access: Access) -> Option<Range<u64>> {
+        let generation = self.machine.generation();
+        if generation != self.generation {
+            (self.generation, self.ranges) = (generation, Default::default());
+        }
+        let kept = self.ranges[access as usize]
+            .iter()
+            .find(|range| range.contains(&address));
+        kept.cloned().or_else(|| self.ask_machine(address, access))
+    }
+
+    #[cold]
+    fn ask_machine(&mut self, address: u64, access: Access) -> Option<Range<u64>> {
+        let range = self
+            .machine
+            .accessible(address, access)
+            .filter(|range| range.contains(&address))?;
+        let kept = &mut self.ranges[access as usize];
+        kept.rotate_right(1);
+        kept[0] = range.clone();
+        Some(range)
+    }
+
+    /// Succeeds if every one of the bytes is accessible, in one range or in several that adjoin.
+    fn check(&mut self, address: u64, bytes: usize, access: Access) -> Result<(), FaultKind> {
+        let fault = FaultKind::Memory {
+            address,
+            bytes: bytes as u32,
+            access,
+        };
+        let end = address.checked_add(bytes as u64).ok_or(fault)?;
+        let mut checked = address;
+        while checked < end {
+            checked = self.range(checked, access).ok_or(fault)?.end;
+        }
+        Ok(())
+    }
+
+    /// Succeeds if [`check`](Self::check) does for each of the lanes.
+    fn check_lanes(
+        &mut self,
+        addresses: &[u64; LANES],
+        lanes: u64,
+        bytes: usize,
+        access: Access,
+    ) -> Result<(), FaultKind> {
+        let Some(first) = first_lane(lanes).map(|lane| addresses[lane]) else {
+            return Ok(());
+        };
+        // Nearly always, one range holds the whole wave.
+        let (lowest, highest) = self.simd.run(
+            &mut (),
+            #[inline(always)]
+            move |()| {
+                let (mut lowest, mut highest) = (first, first);
+                for (lane, &address) in addresses.iter().enumerate() {
+                    let address = if lanes & (1 << lane) != 0 {
+                        address
+                    } else {
+                        first
+                    };
+                    (lowest, highest) = (lowest.min(address), highest.max(address));
+                }
+                (lowest, highest)
+            },
+        );
+        match self.range(lowest, access) {
+            Some(range) if range.end.saturating_sub(highest) >= bytes as u64 => Ok(()),
+            _ => each_lane(lanes).try_for_each(|lane| self.check(addresses[lane], bytes, access)),
+        }
+    }
+
+    /// Reads consecutive dwords, as data or as code.
+    pub(crate) fn read(
+        &mut self,
+        address: u64,
+        access: Access,
+        to: &mut [u32],
+    ) -> Result<(), FaultKind> {
+        self.check(address, size_of_val(to), access)?;
+        for (index, word) in to.iter_mut().enumerate() {
+            // SAFETY: the dword is among the bytes just checked, and every access allows reading.
+            *word = unsafe { get(address + 4 * index as u64) };
+        }
+        Ok(())
+    }
+
+    /// Writes consecutive dwords.
+    pub(super) fn write(&mut self, address: u64, from: &[u32]) -> Result<(), FaultKind> {
+        self.check(address, size_of_val(from), Access::Write)?;
+        for (index, &word) in from.iter().enumerate() {
+            // SAFETY: the dword is among the bytes just checked for writing.
+            unsafe { put(address + 4 * index as u64, word) };
+        }
+        Ok(())
+    }
+
+    pub(super) fn load<const BYTES: usize>(
+        &mut self,
+        addresses: &[u64; LANES],
+        lanes: u64,
+        to: &mut [Row],
+    ) -> Result<(), FaultKind> {
+        self.check_lanes(addresses, lanes, BYTES, Access::Read)?;
+        // SAFETY: `gather` asks only for `lanes`, whose bytes were just checked for reading.
+        gather::<BYTES>(to, lanes, |lane| unsafe {
+            get_data::<BYTES>(addresses[lane])
+        });
+        Ok(())
+    }
+
+    /// Stores nothing if any lane faults.
+    pub(super) fn store<const BYTES: usize>(
+        &mut self,
+        addresses: &[u64; LANES],
+        lanes: u64,
+        from: &[Row],
+    ) -> Result<(), FaultKind> {
+        self.check_lanes(addresses, lanes, BYTES, Access::Write)?;
+        // SAFETY: `scatter` hands over only `lanes`, whose bytes were just checked for writing.
+        scatter::<BYTES>(from, lanes, |lane, data| unsafe {
+            put_data::<BYTES>(addresses[lane], data)
+        });
+        Ok(())
+    }
+
+    /// Atomically replaces 8 bytes if `wide` and otherwise 4, and returns their old value.
+    pub(super) fn update(
+        &mut self,
+        address: u64,
+        wide: bool,
+        change: impl Fn(u64) -> u64,
+    ) -> Result<u64, FaultKind> {
+        const ORDER: Ordering = Ordering::SeqCst;
+        let bytes = if wide { 8 } else { 4 };
+        self.check(address, bytes, Access::Write)?;
+        if !address.is_multiple_of(bytes as u64) {
+            return Err(FaultKind::Unsupported(
+                "an atomic operation at a misaligned address",
+            ));
+        }
+        Ok(if wide {
+            // SAFETY: the 8 bytes are aligned, and were just checked for writing.
+            unsafe { AtomicU64::from_ptr(pointer(address)) }.update(ORDER, ORDER, change)
+        } else {
+            // SAFETY: the 4 bytes are aligned, and were just checked for writing.
+            let word = unsafe { AtomicU32::from_ptr(pointer(address)) };
+            word.update(ORDER, ORDER, |old| change(old.into()) as u32)
+                .into()
+        })
+    }
+}
+
+/// A type that the host moves in one access of 16 bytes. RCCL relies on that: it keeps a flag
+/// beside its data, and reads both with one instruction.
+#[cfg(target_arch = "x86_64")]
+type Quad = std::arch::x86_64::__m128i;
+#[cfg(target_arch = "aarch64")]
+type Quad = std::arch::aarch64::uint32x4_t;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+type Quad = u128;
+
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
+#[inline(always)]
+fn pointer<T>(address: u64) -> *mut T {
+    with_exposed_provenance_mut(address as usize)
+}
+
+/// # Safety
+///
+/// The bytes of a `T` at `address` must be mapped for reading.
+#[inline(always)]
+unsafe fn get<T: bytemuck::Pod>(address: u64) -> T {
+    // SAFETY: the caller vouches for the bytes. They need no alignment, and any value is a `T`.
+    unsafe { pointer::<Unaligned<T>>(address).read_volatile().0 }
+}
+
+/// # Safety
+///
+/// The bytes of a `T` at `address` must be mapped for writing, and not borrowed.
+#[inline(always)]
+unsafe fn put<T>(address: u64, value: T) {
+    // SAFETY: the caller vouches for the bytes, and they need no alignment.
+    unsafe { pointer::<Unaligned<T>>(address).write_volatile(Unaligned(value)) }
+}
+
+/// # Safety
+///
+/// `BYTES` bytes at `address` must be mapped for reading.
+#[inline(always)]
+unsafe fn get_data<const BYTES: usize>(address: u64) -> Data {
+    const { assert!(matches!(BYTES, 1 | 2 | 4 | 8 | 12 | 16)) };
+    // SAFETY: each arm reads exactly `BYTES` bytes at `address`.
+    unsafe {
+        match BYTES {
+            1 => [get::<u8>(address).into(), 0, 0, 0],
+            2 => [get::<u16>(address).into(), 0, 0, 0],
+            4 => [get(address), 0, 0, 0],
+            8 => bytemuck::cast([split(get(address)), [0; 2]]),
+            12 => [get(address), get(address + 4), get(address + 8), 0],
+            _ => bytemuck::cast(get::<Quad>(address)),
+        }
+    }
+}
+
+/// # Safety
+///
+/// `BYTES` bytes at `address` must be mapped for writing, and not borrowed.
+#[inline(always)]
+unsafe fn put_data<const BYTES: usize>(address: u64, data: Data) {
+    const { assert!(matches!(BYTES, 1 | 2 | 4 | 8 | 12 | 16)) };
+    // SAFETY: each arm writes exactly `BYTES` bytes at `address`.
+    unsafe {
+        match BYTES {
+            1 => put(address, data[0] as u8),
+            2 => put(address, data[0] as u16),
+            4 => put(address, data[0]),
+            8 => put(address, join(data[0], data[1])),
+            12 => (0..3).for_each(|index| put(address + 4 * index as u64, data[index])),
+            _ => put::<Quad>(address, bytemuck::cast(data)),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The scalar unit: the shape of its tables, and how a row of one runs.
+
+mod arithmetic;
+mod control;
+
+use crate::decode::Constant;
+use crate::wave::{Scalars, Step, Uniform, Wave};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Sop1,
+    Sop2,
+    Sopc,
+    /// The sources are the destination register and the sign-extended immediate.
+    Sopk,
+    /// The source is the sign-extended immediate.
+    Sopp,
+}
+
+/// A row of a table.
+pub(crate) struct Op {
+    encoding: Encoding,
+    number: u32,
+    pub(crate) name: &'static str,
+    /// How a constant widens, for each source that there is.
+    pub(crate) sources: &'static [Constant],
+    /// Whether the wave may go elsewhere than to the next instruction.
+    pub(crate) may_stop: bool,
+    pub(crate) run: fn(&mut Wave, &Instruction) -> Step,
+}
+
+pub(crate) fn find(encoding: Encoding, number: u32) -> Option<&'static Op> {
+    let mut rows = arithmetic::OPS.iter().chain(control::OPS);
+    rows.find(|op| op.number == number && op.encoding == encoding)
+}
+
+pub(crate) struct Instruction {
+    pub(crate) op: &'static Op,
+    pub(crate) sources: [Uniform; 2],
+    pub(crate) destination: u8,
+    /// The address of the instruction after this one.
+    pub(crate) next: u64,
+}
+
+/// A type that a row can give to a source.
+trait Source {
+    const CONSTANT: Constant;
+    fn from_bits(bits: u64) -> Self;
+}
+
+/// A type that a row can give to its result, which says where the result goes.
+trait Outcome {
+    type Value;
+    const MAY_STOP: bool = false;
+    fn deliver(value: Self::Value, scalars: &mut Scalars, destination: u8) -> Step;
+}
+
+macro_rules! integers {
+    ($($type:ty: $constant:ident),*) => {$(
+        impl Source for $type {
+            const CONSTANT: Constant = Constant::$constant;
+
+            fn from_bits(bits: u64) -> Self {
+                bits as Self
+            }
+        }
+
+        impl Outcome for $type {
+            type Value = Self;
+
+            fn deliver(value: Self, scalars: &mut Scalars, destination: u8) -> Step {
+                match size_of::<Self>() {
+                    8 => scalars.set_pair(destination, value as u64),
+                    _ => scalars.set(destination, value as u32),
+                }
+                Ok(())
+            }
+        }
+    )*};
+}
+integers!(u16: Word, u32: Word, i32: Word, u64: Unsigned64, i64: Signed64);
+
+/// SCC alone.
+impl Outcome for bool {
+    type Value = Self;
+
+    fn deliver(value: Self, scalars: &mut Scalars, _: u8) -> Step {
+        scalars.scc = value;
+        Ok(())
+    }
+}
+
+/// The destination and SCC.
+impl<T: Outcome> Outcome for (T, bool) {
+    type Value = (T::Value, bool);
+
+    fn deliver((value, scc): Self::Value, scalars: &mut Scalars, destination: u8) -> Step {
+        scalars.scc = scc;
+        T::deliver(value, scalars, destination)
+    }
+}
+
+/// The destination, with SCC telling whether it is other than zero.
+struct Tested<T>(T);
+
+impl<T: Outcome<Value = T> + Default + PartialEq> Outcome for Tested<T> {
+    type Value = T;
+
+    fn deliver(value: T, scalars: &mut Scalars, destination: u8) -> Step {
+        scalars.scc = value != T::default();
+        T::deliver(value, scalars, destination)
+    }
+}
+
+/// The destination, if there is a value.
+impl<T: Outcome> Outcome for Option<T> {
+    type Value = Option<T::Value>;
+
+    fn deliver(value: Self::Value, scalars: &mut Scalars, destination: u8) -> Step {
+        value.map_or(Ok(()), |value| T::deliver(value, scalars, destination))
+    }
+}
+
+/// Nothing beyond what the row's expression does.
+impl Outcome for () {
+    type Value = Self;
+
+    fn deliver((): Self, _: &mut Scalars, _: u8) -> Step {
+        Ok(())
+    }
+}
+
+/// A jump, a wait or a fault.
+impl Outcome for Step {
+    type Value = Self;
+    const MAY_STOP: bool = true;
+
+    fn deliver(value: Self, _: &mut Scalars, _: u8) -> Step {
+        value
+    }
+}
+
+/// Builds a table from rows of the form `ENCODING NUMBER NAME(SOURCES) -> OUTCOME = EXPRESSION;`.
+/// The expressions see the wave and the instruction by the names in the table's head.
+macro_rules! table {
+    (|$wave:ident, $instruction:ident| $(
+        $encoding:ident $number:literal $name:ident($($source:tt: $type:ty),*) -> $outcome:ty = $value:expr;
+    )*) => {
+        &[$(Op {
+            encoding: super::Encoding::$encoding,
+            number: $number,
+            name: stringify!($name),
+            sources: &[$(<$type as super::Source>::CONSTANT),*],
+            may_stop: <$outcome as super::Outcome>::MAY_STOP,
+            run: |$wave, $instruction| {
+                let [$($source,)* ..] = $instruction.sources;
+                $(super::table!(@read $wave $source $type);)*
+                let value = $value;
+                <$outcome as super::Outcome>::deliver(value, $wave.s, $instruction.destination)
+            },
+        }),*]
+    };
+    (@read $wave:ident _ $type:ty) => {};
+    (@read $wave:ident $source:ident $type:ty) => {
+        let $source = <$type as super::Source>::from_bits($wave.s.read($source));
+    };
+}
+use table;
