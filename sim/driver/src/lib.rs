@@ -1,1 +1,19 @@
-//! The simulated amdgpu kernel driver, as a preloaded library.
+//! The amdgpu kernel driver and its GPUs, simulated by a library that is preloaded into a program.
+//!
+//! AMD's unmodified libraries call libc, and `hooks` takes the calls that are meant for the driver:
+//! files go to `topology`, and requests go through `ioctl` to `memory`, `events` and `queues`.
+//! Kernels run on [`rocm_sim_isa`]. The manual is `docs/simulator.md`.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod controls;
+mod driver;
+mod events;
+mod hooks;
+mod ioctl;
+mod memory;
+mod os;
+mod queues;
+mod report;
+mod settings;
+mod topology;

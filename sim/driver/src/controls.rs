@@ -1,0 +1,92 @@
+//! What a test may change while it runs: delays, a hold on the queues, and allocations that fail.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use crate::os::unpoisoned;
+use crate::settings::Settings;
+
+/// The pause before each kernel and copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Delay {
+    pub fixed_us: u64,
+    /// The most that is added at random.
+    pub random_us: u64,
+    pub seed: u64,
+}
+
+impl Delay {
+    /// Depends on nothing but the seed and the packet's place, so threads cannot disturb it.
+    pub(crate) fn before(self, queue: u32, packet: u64) -> Duration {
+        let mix = |state, value| fastrand::Rng::with_seed(state).u64(..) ^ value;
+        let mut random = fastrand::Rng::with_seed(mix(mix(self.seed, queue.into()), packet));
+        Duration::from_micros(self.fixed_us.saturating_add(random.u64(..=self.random_us)))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Controls {
+    pub delay: Mutex<Delay>,
+    /// Whether queues are kept from starting packets.
+    pub held: AtomicBool,
+    /// The number of device allocations up to and including the one that fails, or 0.
+    pub fail_countdown: AtomicU64,
+    /// Device allocations larger than this fail.
+    pub fail_above: AtomicU64,
+}
+
+impl Controls {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            delay: Mutex::new(settings.delay),
+            held: AtomicBool::new(false),
+            fail_countdown: AtomicU64::new(settings.fail_allocation),
+            fail_above: AtomicU64::new(settings.fail_above),
+        }
+    }
+
+    pub(crate) fn delay(&self) -> Delay {
+        *unpoisoned(self.delay.lock())
+    }
+
+    /// Counts a device allocation, and tells whether it is to fail.
+    pub(crate) fn refuses_allocation(&self, bytes: u64) -> bool {
+        let count = |left: u64| left.checked_sub(1);
+        self.fail_countdown.fetch_update(SeqCst, SeqCst, count) == Ok(1)
+            || bytes > self.fail_above.load(SeqCst)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_nth_and_the_large_allocations_fail() {
+        let variables = [
+            ("ROCM_SIM_FAIL_ALLOCATION", "2"),
+            ("ROCM_SIM_FAIL_ABOVE", "1K"),
+        ];
+        let controls = Controls::new(&Settings::with(&variables).unwrap());
+        let refused = [8, 8, 8, 1024, 1025].map(|bytes| controls.refuses_allocation(bytes));
+        assert_eq!(refused, [false, true, false, false, true]);
+    }
+
+    #[test]
+    fn random_delays_follow_the_seed_and_stay_in_bounds() {
+        let series = |seed, queue| -> Vec<u128> {
+            let delay = Delay {
+                fixed_us: 100,
+                random_us: 50,
+                seed,
+            };
+            let before = |packet| delay.before(queue, packet).as_micros();
+            (0..32).map(before).collect()
+        };
+        assert_eq!(series(1, 0), series(1, 0));
+        assert_ne!(series(1, 0), series(2, 0));
+        assert_ne!(series(1, 0), series(1, 1));
+        assert!(series(1, 0).iter().all(|us| (100..=150).contains(us)));
+    }
+}

@@ -1,0 +1,97 @@
+//! The `rocm_sim_*` functions, with which a test steers and observes the simulator from inside.
+
+use std::sync::Once;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::as_libc;
+use crate::controls::Delay;
+use crate::driver::Driver;
+use crate::memory::Kind;
+use crate::os::unpoisoned;
+
+/// With a bad setting there is no driver: then nothing changes, and every count is 0.
+fn with_driver<T: Default>(body: impl FnOnce(&Driver) -> T) -> T {
+    as_libc(None, || Ok(Driver::start().map(body))).unwrap_or_default()
+}
+
+/// Pauses before each kernel and copy for `fixed_us` and up to `random_us` more microseconds.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_set_delay(fixed_us: u64, random_us: u64, seed: u64) {
+    with_driver(|driver| {
+        *unpoisoned(driver.controls.delay.lock()) = Delay {
+            fixed_us,
+            random_us,
+            seed,
+        };
+        driver.queues.wake_all();
+    });
+}
+
+/// Keeps every queue from starting another packet.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_hold_queues() {
+    static RELEASE_AT_EXIT: Once = Once::new();
+    extern "C" fn release() {
+        if Driver::current().is_some() {
+            rocm_sim_release_queues();
+        }
+    }
+    with_driver(|driver| {
+        // HIP waits for its queues at exit, so a test that fails during a hold would hang.
+        // SAFETY: the library is never unloaded.
+        RELEASE_AT_EXIT.call_once(|| _ = unsafe { libc::atexit(release) });
+        driver.controls.held.store(true, SeqCst);
+    });
+}
+
+/// Ends a hold.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_release_queues() {
+    with_driver(|driver| {
+        driver.controls.held.store(false, SeqCst);
+        driver.queues.wake_all();
+    });
+}
+
+/// Fails the `nth` device allocation from now, or none for 0. Returns what was left of the count
+/// before, which is 0 if that allocation has been reached.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_fail_allocation(nth: u64) -> u64 {
+    with_driver(|driver| driver.controls.fail_countdown.swap(nth, SeqCst))
+}
+
+/// Fails every device allocation of more than `bytes`.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_fail_allocations_above(bytes: u64) {
+    with_driver(|driver| driver.controls.fail_above.store(bytes, SeqCst));
+}
+
+/// The number of live device allocations, on all GPUs.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_live_allocations() -> u64 {
+    with_driver(|driver| driver.memory.usage(Kind::Device).count)
+}
+
+/// Their total size.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_live_bytes() -> u64 {
+    with_driver(|driver| driver.memory.usage(Kind::Device).bytes)
+}
+
+/// The number of live allocations of pinned host memory.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_live_pinned_allocations() -> u64 {
+    with_driver(|driver| driver.memory.usage(Kind::Pinned).count)
+}
+
+/// Their total size.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_live_pinned_bytes() -> u64 {
+    with_driver(|driver| driver.memory.usage(Kind::Pinned).bytes)
+}
+
+/// The number of kernels that have been started, on all GPUs.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_dispatch_count() -> u64 {
+    with_driver(|driver| driver.queues.dispatches.load(SeqCst))
+}

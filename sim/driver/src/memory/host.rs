@@ -1,0 +1,87 @@
+//! The host's page tables, changed by system calls, since libc's functions lead back to our hooks.
+
+use std::ffi::{c_int, c_long};
+
+use super::Span;
+use crate::os::{Errno, PAGE, Result};
+
+pub(crate) const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
+const BLANK: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+
+/// The pages that hold some bytes, unless they would lie past the last address.
+pub(crate) fn pages(start: u64, bytes: u64) -> Result<Span> {
+    let end = start.checked_add(bytes);
+    let end = end.and_then(|end| end.checked_next_multiple_of(PAGE));
+    Ok(start / PAGE * PAGE..end.ok_or(Errno::INVALID)?)
+}
+
+/// The arguments of `mmap`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Map {
+    pub address: u64,
+    pub bytes: u64,
+    pub protection: c_int,
+    pub flags: c_int,
+    pub file: c_int,
+    pub offset: u64,
+}
+
+impl Map {
+    /// Zeros in place of `span`, which take no memory until they are written.
+    pub(crate) fn blank(span: &Span, protection: c_int) -> Self {
+        Self {
+            address: span.start,
+            bytes: span.end - span.start,
+            protection,
+            flags: BLANK | libc::MAP_FIXED,
+            file: -1,
+            offset: 0,
+        }
+    }
+
+    /// Makes the mapping, and returns its address.
+    ///
+    /// # Safety
+    /// With `MAP_FIXED`, whatever lies at the addresses must be the caller's to replace.
+    pub(crate) unsafe fn apply(self) -> Result<u64> {
+        let [protection, flags, file] = [self.protection, self.flags, self.file].map(c_long::from);
+        let (address, bytes, offset) = (self.address, self.bytes, self.offset);
+        // SAFETY: the caller answers for what is replaced.
+        checked(unsafe {
+            libc::syscall(
+                libc::SYS_mmap,
+                address,
+                bytes,
+                protection,
+                flags,
+                file,
+                offset,
+            )
+        })
+    }
+}
+
+/// # Safety
+/// The pages must be the caller's to give up.
+pub(crate) unsafe fn unmap(address: u64, bytes: u64) -> Result {
+    // SAFETY: the caller answers for the pages.
+    checked(unsafe { libc::syscall(libc::SYS_munmap, address, bytes) }).map(drop)
+}
+
+/// Leaves a mapping out of forked children, which could otherwise write to the parent's buffers.
+pub(super) fn keep_from_children(address: u64, bytes: u64) {
+    // SAFETY: the advice changes nothing in this process.
+    unsafe { libc::madvise(address as *mut _, bytes as usize, libc::MADV_DONTFORK) };
+}
+
+/// Whether the process has a mapping for all of `span`.
+pub(super) fn is_mapped(span: &Span) -> bool {
+    let start = span.start / PAGE * PAGE;
+    let flags = c_long::from(libc::MS_ASYNC);
+    // SAFETY: with this flag, Linux only checks the addresses.
+    unsafe { libc::syscall(libc::SYS_msync, start, span.end - start, flags) == 0 }
+}
+
+fn checked(result: c_long) -> Result<u64> {
+    u64::try_from(result).map_err(|_| Errno::last())
+}

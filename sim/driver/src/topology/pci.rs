@@ -1,0 +1,43 @@
+//! A GPU's place on the PCI bus, by which libdrm tells GPUs apart and RCCL plans its routes.
+
+use super::mi210::{DEVICE_ID, FIRMWARE, REVISION, VENDOR_ID};
+use super::tree::Tree;
+use super::{DRM_MAJOR, Gpu};
+
+const HOST_BRIDGE: &str = "/sys/devices/pci0000:e0";
+
+pub(super) fn describe(tree: &mut Tree, gpu: Gpu) {
+    let bus = format!("0000:{:02x}", gpu.pci_bus());
+    let slot = format!("{bus}:00.0");
+    let device = format!("{HOST_BRIDGE}/{slot}");
+    tree.link(format!("/sys/bus/pci/devices/{slot}"), &device);
+    for (name, value) in [
+        ("class", "0x038000"),
+        ("vendor", &format!("{VENDOR_ID:#06x}")),
+        ("device", &format!("{DEVICE_ID:#06x}")),
+        ("revision", &format!("{REVISION:#04x}")),
+        ("subsystem_vendor", &format!("{VENDOR_ID:#06x}")),
+        ("subsystem_device", "0x0c34"),
+        ("unique_id", &format!("{:016x}", gpu.unique_id())),
+        ("fw_version/mec_fw_version", &format!("{FIRMWARE:#010x}")),
+        ("max_link_speed", "16.0 GT/s PCIe"),
+        ("max_link_width", "16"),
+        ("numa_node", "0"),
+        ("uevent", &format!("DRIVER=amdgpu\nPCI_SLOT_NAME={slot}")),
+    ] {
+        tree.file(format!("{device}/{name}"), value);
+    }
+
+    let bus_folder = format!("{HOST_BRIDGE}/pci_bus/{bus}");
+    tree.file(format!("{bus_folder}/uevent"), "");
+    tree.link(format!("/sys/class/pci_bus/{bus}"), &bus_folder);
+
+    for (kind, minor) in [("card", gpu.0.into()), ("renderD", gpu.render_minor())] {
+        let node = format!("{device}/drm/{kind}{minor}");
+        tree.file(format!("/dev/dri/{kind}{minor}"), "");
+        tree.file(format!("{node}/dev"), format!("{DRM_MAJOR}:{minor}"));
+        tree.link(format!("{node}/device"), &device);
+        tree.link(format!("/sys/class/drm/{kind}{minor}"), &node);
+        tree.link(format!("/sys/dev/char/{DRM_MAJOR}:{minor}"), &node);
+    }
+}
