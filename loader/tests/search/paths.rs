@@ -157,3 +157,19 @@ fn amds_wheels_are_one_install() {
         },
     );
 }
+
+#[test]
+fn a_folder_of_links_joins_separate_prefixes() {
+    scenario(
+        |world| {
+            (world
+                .install("hip", &[HIP_7])
+                .install("blas", &[BLAS_FOR_7]))
+            .file("view/lib/readme", b"")
+            .link("view/lib/libamdhip64.so.7", "../../hip/libamdhip64.so.7")
+            .link("view/lib/librocblas.so.5", "../../blas/librocblas.so.5")
+            .rocm_path("view")
+        },
+        || assert_loads(Rocblas, "blas/librocblas.so.5", Origin::BesideHip),
+    );
+}

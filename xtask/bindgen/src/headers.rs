@@ -16,7 +16,7 @@ pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
         // People also name the `include` folder itself.
         let root = path.parent().filter(|_| path.ends_with("include"));
         let install = Install::at(root.unwrap_or(path)).context(
-            "bad --rocm-path (install ROCm there, or leave the option out to use Debian's headers)",
+            "bad --rocm-path (without it, Debian's headers are fetched where ROCm is not installed)",
         )?;
         return complete_headers(&install);
     }

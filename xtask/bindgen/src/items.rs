@@ -87,7 +87,7 @@ impl Items {
                     self.enums
                         .entry(item.ident.to_string())
                         .or_default()
-                        .integer = text(&field.ty);
+                        .integer = enum_integer(&field.ty);
                 }
                 _ => self.add_to_struct(item.ident.to_string(), source),
             },
@@ -227,6 +227,15 @@ fn run_bindgen(headers: &Headers, package: &Package, survey: &Survey) -> Result<
         builder = builder.allowlist_file(regex::escape(&file.to_string_lossy()));
     }
     Ok(builder.generate()?.to_string())
+}
+
+/// An enum is a `long` only when its values need 64 bits, which `c_long` lacks on Windows.
+fn enum_integer(integer: &Type) -> String {
+    match text(integer).as_str() {
+        "c_ulong" => "u64".into(),
+        "c_long" => "i64".into(),
+        other => other.into(),
+    }
 }
 
 fn is_support(name: &str) -> bool {

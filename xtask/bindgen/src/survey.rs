@@ -12,6 +12,11 @@ use regex::Regex;
 use crate::headers::Headers;
 use crate::table::Package;
 
+/// How the names start of the C library's headers that ROCm's include.
+const C_LIBRARY: [&str; 8] = [
+    "std", "string.h", "limits.h", "math.h", "time.h", "bits/", "sys/", "gnu/",
+];
+
 /// The loaded libclang, which bindgen uses too.
 pub(crate) struct Libclang(Clang);
 
@@ -126,7 +131,7 @@ fn check_diagnostics(unit: &TranslationUnit<'_>) -> Result<()> {
             "libclang lacks its own header {name}: install libclang-dev (Debian, Ubuntu) or \
              clang-devel (Fedora) of the same version"
         ),
-        Some(name) if !name.contains('/') || name.starts_with("bits/") => bail!(
+        Some(name) if C_LIBRARY.iter().any(|start| name.starts_with(start)) => bail!(
             "the C library's header {name} is missing: install libc6-dev (Debian, Ubuntu) or \
              glibc-devel (Fedora)"
         ),

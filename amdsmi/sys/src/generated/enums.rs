@@ -106,7 +106,7 @@ rocm_loader::enums! {
         AMDSMI_CNTR_CMD_STOP = 1,
     }
 
-    pub enum amdsmi_cper_notify_type_t: c_ulong {
+    pub enum amdsmi_cper_notify_type_t: u64 {
         AMDSMI_CPER_NOTIFY_TYPE_CMC = 4976123370175105969,
         AMDSMI_CPER_NOTIFY_TYPE_CPE = 5356425115412803478,
         AMDSMI_CPER_NOTIFY_TYPE_MCE = 5531987820403847166,
@@ -333,7 +333,7 @@ rocm_loader::enums! {
         AMDSMI_FW_ID__MAX = 80,
     }
 
-    pub enum amdsmi_gpu_block_t: c_ulong {
+    pub enum amdsmi_gpu_block_t: u64 {
         AMDSMI_GPU_BLOCK_INVALID = 0,
         AMDSMI_GPU_BLOCK_FIRST = 1,
         AMDSMI_GPU_BLOCK_UMC = 1,
@@ -454,7 +454,7 @@ rocm_loader::enums! {
         AMDSMI_POWER_CAP_TYPE_PPT1 = 1,
     }
 
-    pub enum amdsmi_power_profile_preset_masks_t: c_ulong {
+    pub enum amdsmi_power_profile_preset_masks_t: u64 {
         AMDSMI_PWR_PROF_PRST_CUSTOM_MASK = 1,
         AMDSMI_PWR_PROF_PRST_VIDEO_MASK = 2,
         AMDSMI_PWR_PROF_PRST_POWER_SAVING_MASK = 4,
