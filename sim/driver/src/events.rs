@@ -172,3 +172,84 @@ impl Events {
         events.get_mut(&id).map(change).ok_or(Errno::INVALID)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Which of the events have been set, without waiting.
+    fn poll(events: &Events, ids: &[u32], seen_age: u64, all: bool) -> Option<Vec<bool>> {
+        let wanted: Vec<_> = ids.iter().map(|&id| Wanted { id, seen_age }).collect();
+        let fired = events.wait(&wanted, all, Duration::ZERO).unwrap()?;
+        Some(fired.iter().map(Option::is_some).collect())
+    }
+
+    /// Waits for an event, and does something once the wait has begun.
+    fn wait_during(events: &Events, id: u32, action: impl FnOnce()) -> Result<Option<Fired>> {
+        std::thread::scope(|scope| {
+            let wanted = [Wanted { id, seen_age: 0 }];
+            let waiter = scope.spawn(move || events.wait(&wanted, true, Duration::from_secs(60)));
+            while events.0.lock().unwrap()[&id].waiters.is_empty() {
+                std::thread::yield_now();
+            }
+            action();
+            Ok(waiter.join().unwrap()?.and_then(|fired| fired[0]))
+        })
+    }
+
+    #[test]
+    fn only_an_automatic_event_is_reset_by_a_wait() {
+        let events = Events::default();
+        let ids = [true, false].map(|automatic| events.create(Kind::Signal, automatic).unwrap());
+        assert_eq!(poll(&events, &ids, 0, false), None);
+        ids.iter().for_each(|id| events.set(*id).unwrap());
+        assert_eq!(poll(&events, &ids, 0, true), Some(vec![true, true]));
+        assert_eq!(poll(&events, &ids, 0, true), None);
+        assert_eq!(poll(&events, &ids, 0, false), Some(vec![false, true]));
+        events.reset(ids[1]).unwrap();
+        assert_eq!(poll(&events, &ids, 0, false), None);
+    }
+
+    #[test]
+    fn an_age_reveals_a_set_that_another_waiter_took() {
+        let events = Events::default();
+        let id = events.create(Kind::Signal, true).unwrap();
+        let fired = wait_during(&events, id, || events.interrupt(id));
+        assert_eq!(fired.unwrap().unwrap().age, 2);
+        assert_eq!(poll(&events, &[id], 1, true), Some(vec![true]));
+        assert_eq!(poll(&events, &[id], 2, true), None);
+    }
+
+    #[test]
+    fn a_fault_reaches_its_waiter() {
+        let events = Events::default();
+        let id = events.create(Kind::MemoryFault, false).unwrap();
+        let fault = MemoryFault {
+            gpu: Gpu(1),
+            address: 8,
+            access: Access::Write,
+        };
+        let fired = wait_during(&events, id, || events.raise(fault));
+        assert_eq!(fired.unwrap().unwrap().fault, Some(fault));
+    }
+
+    #[test]
+    fn destroying_an_event_ends_the_wait() {
+        let events = Events::default();
+        let id = events.create(Kind::Signal, true).unwrap();
+        let fired = wait_during(&events, id, || events.destroy(id).unwrap());
+        assert_eq!(
+            (fired, events.set(id)),
+            (Err(Errno::IO), Err(Errno::INVALID))
+        );
+    }
+
+    #[test]
+    fn signal_slots_run_out_and_are_reused() {
+        let events = Events::default();
+        let created = std::iter::from_fn(|| events.create(Kind::Signal, true).ok());
+        assert_eq!(created.last(), Some(SIGNAL_SLOTS - 1));
+        events.destroy(7).unwrap();
+        assert_eq!(events.create(Kind::Signal, true), Ok(7));
+    }
+}

@@ -16,4 +16,6 @@ mod os;
 mod queues;
 mod report;
 mod settings;
+#[cfg(test)]
+mod testing;
 mod topology;

@@ -10,6 +10,8 @@ mod remap;
 mod shared;
 mod space;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -84,13 +84,13 @@ impl<'a> View<'a> {
     pub(crate) fn load32(self, address: u64) -> Result<u32> {
         // SAFETY: `word` passes a valid, aligned pointer.
         let load = |at| unsafe { AtomicU32::from_ptr(at) }.load(SeqCst);
-self.word(address, Access::Read, load)
+        self.word(address, Access::Read, load)
     }
 
     pub(crate) fn load64(self, address: u64) -> Result<u64> {
         // SAFETY: `word` passes a valid, aligned pointer.
         let load = |at| unsafe { AtomicU64::from_ptr(at) }.load(SeqCst);
-self.word(address, Access::Read, load)
+        self.word(address, Access::Read, load)
     }
 
     pub(crate) fn store16(self, address: u64, value: u16) -> Result {

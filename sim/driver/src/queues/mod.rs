@@ -5,6 +5,8 @@ mod kernel;
 mod sdma;
 mod signal;
 mod sleep;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -14,7 +14,7 @@ pub(super) const TRAP: u32 = 6;
 pub(super) const POLL: u32 = 8;
 pub(super) const ATOMIC: u32 = 10;
 pub(super) const FILL: u32 = 11;
-pub(super) const TIMESTAMP: u32 = 13;
+const TIMESTAMP: u32 = 13;
 
 const COPY_LINEAR: u32 = 0;
 pub(super) const COPY_RECTANGLE: u32 = 4;

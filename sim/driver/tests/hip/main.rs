@@ -1,0 +1,10 @@
+//! The driver under AMD's real HIP.
+
+mod child;
+mod gpu;
+
+mod simulated {
+    mod controls;
+    mod faults;
+    mod process;
+}
