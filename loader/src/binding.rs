@@ -130,18 +130,28 @@ macro_rules! enums {
     )*};
 }
 
-/// Defines the test that the real library exports every function in `generated::DECLARED`.
+/// Defines the test that the real library exports every function in `generated::DECLARED`, but
+/// for those named: first the ones that are always absent, then the ones that ROCm 6.4 lacks.
 #[doc(hidden)]
+#[allow(clippy::crate_in_macro_def, reason = "the calling crate is meant")]
 #[macro_export]
 macro_rules! test_exports {
-    (except $absent:expr) => {
+    () => {
+        $crate::test_exports!(&[], &[]);
+    };
+    ($absent:expr, $absent_in_rocm_6:expr) => {
         #[test]
         #[ignore = "needs a GPU: run `cargo xtask test`"]
         fn the_library_exports_the_declared_functions() {
-            let absent: &[&str] = &$absent;
+            let absent: [&[&str]; 2] = [$absent, $absent_in_rocm_6];
             let mut missing = Vec::<&str>::new();
-            for (library, names) in generated::DECLARED {
+            for (library, names) in crate::generated::DECLARED {
                 let loaded = library.load().unwrap();
+                let hip = $crate::Library::Hip.loaded();
+                let absent = match hip.and_then($crate::Loaded::abi_version) {
+                    Some(6) => absent.concat(),
+                    _ => absent[0].to_vec(),
+                };
                 missing.extend(names.iter().filter(|name| {
                     let symbol = ::std::ffi::CString::new(**name).unwrap();
                     loaded.symbol(&symbol).is_err() && !absent.contains(name)
