@@ -22,12 +22,11 @@
 //! layouts of [`HEADER_VERSION`]. On HIP 6 that is not so for `hipDrvGraphAddMemsetNode`,
 //! `hipDrvGraphExecMemsetNodeSetParams` and `hipDeviceGetTexture1DLinearMaxWidth`.
 
+#[cfg(test)]
+mod exports;
 mod generated;
 mod inline;
 
 pub use generated::*;
 pub use inline::*;
 pub use rocm_loader::{Error, ErrorKind, Library};
-
-#[cfg(test)]
-rocm_loader::test_exports!(except["hipExternalMemoryGetMappedMipmappedArray"]);

@@ -17,4 +17,4 @@ pub use inline::*;
 pub use rocm_loader::{Error, ErrorKind, Library};
 
 #[cfg(test)]
-rocm_loader::test_exports!(except []);
+rocm_loader::test_exports!();

@@ -14,4 +14,4 @@ pub use generated::*;
 pub use rocm_loader::{Error, ErrorKind, Library};
 
 #[cfg(test)]
-rocm_loader::test_exports!(except []);
+rocm_loader::test_exports!();
