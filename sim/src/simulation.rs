@@ -9,6 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use rocm_loader::Library;
 
 use crate::cache::{Cache, create_private, path_in};
 use crate::catalog::{Component, Series};
@@ -88,7 +89,11 @@ impl Simulation {
 
 /// The prefix of the ROCm that a program on this machine would load.
 fn installed_rocm() -> Result<Option<PathBuf>> {
-    Ok(None)
+    let installs = rocm_loader::installs()?;
+    let with_hip = installs
+        .iter()
+        .find(|install| install.library(Library::Hip).is_some());
+    Ok(with_hip.map(|install| install.root().to_owned()))
 }
 
 fn driver_library() -> Result<PathBuf> {

@@ -128,6 +128,13 @@ impl Sysroot {
         }
 
         let downloads = self.folder.join("downloads");
+        // apt starts a partial file afresh.
+        for archive in &missing {
+            let file = downloads.join(&archive.file);
+            if fs::metadata(&file).is_ok_and(|file| file.len() != archive.bytes) {
+                fs::remove_file(file)?;
+            }
+        }
         let downloaded = || -> u64 {
             let present = |archive: &Archive| {
                 let file = fs::metadata(downloads.join(&archive.file));
