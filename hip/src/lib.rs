@@ -1,1 +1,45 @@
-//! Safe bindings for HIP.
+//! Safe bindings for HIP, AMD's GPU runtime.
+//!
+//! ```no_run
+//! let stream = hip::Device::new(0)?.create_stream()?;
+//! let source = stream.upload(&[1.0f32, 2.0, 3.0])?;
+//! let mut padded = stream.zeros::<f32>(5)?;
+//! stream.copy(&source, padded.slice_mut(1..4)?)?;
+//! assert_eq!(padded.to_vec()?, [0.0, 1.0, 2.0, 3.0, 0.0]);
+//! # Ok::<(), hip::Error>(())
+//! ```
+//!
+//! ROCm is opened on first use, so a program builds and starts without it and gets an [`Error`]
+//! that says what is missing.
+//!
+//! # Ordering
+//!
+//! Work is queued on a [`Stream`] and runs later. Every [`Buffer`] has a *home stream*, on which
+//! its allocation, its work and its release are ordered. Using it on another stream is correct
+//! too: the two streams then wait for each other around the operation, which is called a *fence*.
+//! To overlap work instead, [move](Buffer::move_to) the buffer. So there is no way to race on a
+//! buffer, and anything may be dropped at any time.
+//!
+//! [`Stream::submit`] gives the same ordering to launchers of your own.
+
+#[macro_use]
+mod call;
+
+mod device;
+mod error;
+mod event;
+mod memory;
+mod resource;
+mod runtime;
+mod stream;
+
+pub use bytemuck::Pod;
+pub use call::clear_last_error;
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
+pub use hip_sys as sys;
+pub use memory::{Buffer, CacheStats, Slice, SliceMut};
+pub use resource::Resource;
+pub use runtime::{Version, ensure_callable, is_installed, load_library, runtime_version};
+pub use stream::{Op, Stream};

@@ -1,0 +1,103 @@
+//! The one way in which this crate calls HIP.
+
+use std::ffi::{CStr, c_char};
+use std::fmt;
+
+use hip_sys::hipError_t;
+
+use crate::{Error, Result};
+
+/// Calls a HIP function unless this thread must not, and turns its status into a `Result`.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::runtime::ensure_callable() {
+            Ok(()) => $crate::call::check(stringify!($function), hip_sys::$function($($argument),*)),
+            Err(error) => Err(error),
+        }
+    };
+}
+
+/// Like `call!`, for a function that answers through one pointer, written `out`.
+macro_rules! fetch {
+    ($function:ident(out $(, $after:expr)* $(,)?)) => {{
+        let mut value = ::std::mem::zeroed();
+        call!($function(&raw mut value $(, $after)*)).map(|()| value)
+    }};
+    ($function:ident($before:expr, out $(, $after:expr)* $(,)?)) => {{
+        let mut value = ::std::mem::zeroed();
+        call!($function($before, &raw mut value $(, $after)*)).map(|()| value)
+    }};
+}
+
+pub(crate) type Outcome = Result<hipError_t, rocm_loader::Error>;
+
+#[inline]
+pub(crate) fn check(function: &'static str, outcome: Outcome) -> Result<()> {
+    match outcome {
+        Ok(hipError_t::hipSuccess) => Ok(()),
+        failed => Err(failure(function, failed)),
+    }
+}
+
+#[cold]
+fn failure(function: &'static str, outcome: Outcome) -> Error {
+    match outcome {
+        Ok(status) => {
+            clear_last_error();
+            Error::Call { function, status }
+        }
+        Err(error) => Error::Load(error),
+    }
+}
+
+/// Clears this thread's last HIP error, for crates that wrap a library and have handled its failure.
+///
+/// ROCm 7 keeps a failure for the next library that looks, which takes it for its own. This crate
+/// clears its failures by itself.
+#[doc(alias = "hipGetLastError")]
+pub fn clear_last_error() {
+    if crate::ensure_callable().is_ok() {
+        // SAFETY: it takes no arguments, and changes only this thread's error slot.
+        let _ = unsafe { hip_sys::hipGetLastError() };
+    }
+}
+
+/// Reads the result of a query, for which "not ready" is an answer.
+pub(crate) fn readiness(query: Result<()>) -> Result<bool> {
+    match query {
+        Ok(()) => Ok(true),
+        Err(error) if error.status() == Some(hipError_t::hipErrorNotReady) => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// The text in a C array, up to its first NUL.
+pub(crate) fn text_of(array: &[c_char]) -> String {
+    let bytes: &[u8] = bytemuck::cast_slice(array);
+    let text = CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes);
+    String::from_utf8_lossy(text).into_owned()
+}
+
+/// A HIP handle or device address, which unlike a plain pointer may cross threads.
+#[repr(transparent)]
+pub(crate) struct Handle<T>(pub(crate) *mut T);
+
+// SAFETY: Rust code never follows the pointer through this type, and HIP's objects are not tied
+// to the thread that made them.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: a shared handle gives out only the pointer's value.
+unsafe impl<T> Sync for Handle<T> {}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+impl<T> fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,155 @@
+//! GPUs.
+
+mod current;
+
+pub(crate) use current::Entered;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use hip_sys::{hipDevice_t, hipDeviceProp_tR0600};
+use once_cell::sync::OnceCell;
+
+use crate::call::text_of;
+use crate::memory::DeviceCache;
+use crate::{Error, ErrorKind, Result, runtime};
+
+/// One GPU. It is a plain number underneath, and free to copy.
+#[derive(Clone, Copy)]
+pub struct Device(&'static State);
+
+struct State {
+    ordinal: hipDevice_t,
+    /// With one GPU it is every thread's current device, and there is nothing to check.
+    is_only: bool,
+    properties: OnceCell<RawProperties>,
+    cache: DeviceCache,
+}
+
+struct RawProperties(Box<hipDeviceProp_tR0600>);
+
+// SAFETY: its only pointers are the addresses of two GPU registers, which we never follow.
+unsafe impl Send for RawProperties {}
+// SAFETY: as above, and it is never changed.
+unsafe impl Sync for RawProperties {}
+
+/// Starts HIP, once.
+fn states() -> Result<&'static [State]> {
+    static STATES: OnceCell<Vec<State>> = OnceCell::new();
+    runtime::ensure_callable()?;
+    let states = STATES.get_or_try_init(|| -> Result<_> {
+        // SAFETY: zero is the only valid flag, and HIP then writes one integer.
+        let count = unsafe { call!(hipInit(0)).and_then(|()| fetch!(hipGetDeviceCount(out)))? };
+        runtime::watch_exit();
+        let state = |ordinal| State {
+            ordinal,
+            is_only: count == 1,
+            properties: OnceCell::new(),
+            cache: DeviceCache::default(),
+        };
+        Ok((0..count).map(state).collect())
+    })?;
+    Ok(states)
+}
+
+impl Device {
+    /// The GPU with this number, counting from zero among those that `HIP_VISIBLE_DEVICES` shows.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotInstalled`] without ROCm, and [`ErrorKind::NoDevice`] without that GPU.
+    #[doc(alias = "hipInit")]
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let states = states()?;
+        states.get(ordinal).map(Self).ok_or_else(|| {
+            let reason = format_args!("there is no GPU {ordinal}; HIP sees {}", states.len());
+            Error::refused("Device::new", ErrorKind::NoDevice, reason)
+        })
+    }
+
+    /// Every usable GPU: none on a machine that has ROCm and no GPU.
+    pub fn all() -> Result<Vec<Self>> {
+        match states() {
+            Ok(states) => Ok(states.iter().map(Self).collect()),
+            Err(error) if error.kind() == ErrorKind::NoDevice => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The number of usable GPUs.
+    #[doc(alias = "hipGetDeviceCount")]
+    pub fn count() -> Result<usize> {
+        Self::all().map(|devices| devices.len())
+    }
+
+    /// This GPU's number.
+    pub fn ordinal(self) -> usize {
+        self.0.ordinal as usize
+    }
+
+    /// The product's name, such as "AMD Instinct MI210". A simulated GPU's starts with "Simulated".
+    pub fn name(self) -> Result<String> {
+        Ok(text_of(&self.raw_properties()?.name))
+    }
+
+    /// Whether this is the simulator's GPU.
+    pub fn is_simulated(self) -> Result<bool> {
+        Ok(self.name()?.starts_with("Simulated"))
+    }
+
+    /// The architecture and its features, such as `gfx90a:sramecc+:xnack-`.
+    pub fn target(self) -> Result<String> {
+        Ok(text_of(&self.raw_properties()?.gcnArchName))
+    }
+
+    /// The size of its memory in bytes.
+    #[doc(alias = "hipDeviceTotalMem")]
+    pub fn total_memory(self) -> Result<usize> {
+        // SAFETY: HIP writes one integer.
+        unsafe { fetch!(hipDeviceTotalMem(out, self.as_raw())) }
+    }
+
+    /// HIP's number for this GPU.
+    pub fn as_raw(self) -> hipDevice_t {
+        self.0.ordinal
+    }
+
+    pub(crate) fn raw_properties(self) -> Result<&'static hipDeviceProp_tR0600> {
+        runtime::ensure_callable()?;
+        let properties = self.0.properties.get_or_try_init(|| {
+            // SAFETY: this symbol fills this struct in every ROCm from 6.0 on.
+            unsafe { fetch!(hipGetDevicePropertiesR0600(out, self.as_raw())) }
+                .map(|properties| RawProperties(Box::new(properties)))
+        })?;
+        Ok(&properties.0)
+    }
+
+    pub(crate) fn cache(self) -> &'static DeviceCache {
+        &self.0.cache
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.ordinal.hash(hasher);
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({})", self.0.ordinal)
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "GPU {}", self.0.ordinal)
+    }
+}

@@ -1,0 +1,170 @@
+//! What can go wrong.
+
+use std::fmt;
+
+use hip_sys::hipError_t;
+
+/// The result of a HIP operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failed or refused operation. Match on [`kind`](Self::kind) for the common causes.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// HIP, or one of its functions, is not on this machine.
+    #[error(transparent)]
+    Load(#[from] rocm_loader::Error),
+    /// HIP reported a failure.
+    #[error("{function} failed with {status:?}{}", advice(*status))]
+    #[non_exhaustive]
+    Call {
+        /// The C function.
+        function: &'static str,
+        /// What it returned, which may be a value from a newer ROCm.
+        status: hipError_t,
+    },
+    /// The operation was refused before HIP saw it.
+    #[error("{operation}: {reason}")]
+    #[non_exhaustive]
+    Refused {
+        /// The name of our function.
+        operation: &'static str,
+        /// The class of the cause.
+        kind: ErrorKind,
+        /// The cause, with the offending values.
+        reason: String,
+    },
+}
+
+/// The cause of an error, in the same terms for HIP and the libraries built on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No usable copy of the library was found.
+    NotInstalled,
+    /// The installed version lacks the function.
+    MissingSymbol,
+    /// There is no usable GPU, or none with that number.
+    NoDevice,
+    /// Device or host memory ran out.
+    OutOfMemory,
+    /// The GPU or the library cannot do this.
+    NotSupported,
+    /// An argument is out of range, or does not fit the others.
+    InvalidArgument,
+    /// The operation is not allowed at this time or place, such as in a forked child.
+    InvalidState,
+    /// A kernel or a copy crashed. The device is lost to this process.
+    Fault,
+    /// Anything else.
+    Other,
+}
+
+impl From<&rocm_loader::Error> for ErrorKind {
+    fn from(error: &rocm_loader::Error) -> Self {
+        match error.kind() {
+            rocm_loader::ErrorKind::MissingSymbol => Self::MissingSymbol,
+            _ => Self::NotInstalled,
+        }
+    }
+}
+
+impl Error {
+    /// The class of the cause.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Load(error) => error.into(),
+            Self::Call { status, .. } => kind_of(*status),
+            Self::Refused { kind, .. } => *kind,
+        }
+    }
+
+    /// The status that HIP returned, if it was HIP that failed.
+    pub fn status(&self) -> Option<hipError_t> {
+        match self {
+            Self::Call { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn refused(
+        operation: &'static str,
+        kind: ErrorKind,
+        reason: impl fmt::Display,
+    ) -> Self {
+        Self::Refused {
+            operation,
+            kind,
+            reason: reason.to_string(),
+        }
+    }
+
+    pub(crate) fn invalid(operation: &'static str, reason: impl fmt::Display) -> Self {
+        Self::refused(operation, ErrorKind::InvalidArgument, reason)
+    }
+
+    pub(crate) fn not_now(operation: &'static str, reason: impl fmt::Display) -> Self {
+        Self::refused(operation, ErrorKind::InvalidState, reason)
+    }
+}
+
+/// Shows the message, since this is what `unwrap` and a `main` that returns an error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}({self})", self.kind())
+    }
+}
+
+fn kind_of(status: hipError_t) -> ErrorKind {
+    match status {
+        hipError_t::hipErrorOutOfMemory => ErrorKind::OutOfMemory,
+        hipError_t::hipErrorNoDevice
+        | hipError_t::hipErrorInvalidDevice
+        | hipError_t::hipErrorInsufficientDriver => ErrorKind::NoDevice,
+        hipError_t::hipErrorNotSupported
+        | hipError_t::hipErrorNoBinaryForGpu
+        | hipError_t::hipErrorUnsupportedLimit
+        | hipError_t::hipErrorPeerAccessUnsupported => ErrorKind::NotSupported,
+        hipError_t::hipErrorInvalidValue
+        | hipError_t::hipErrorInvalidConfiguration
+        | hipError_t::hipErrorInvalidPitchValue
+        | hipError_t::hipErrorInvalidImage
+        | hipError_t::hipErrorCooperativeLaunchTooLarge => ErrorKind::InvalidArgument,
+        hipError_t::hipErrorIllegalAddress
+        | hipError_t::hipErrorLaunchFailure
+        | hipError_t::hipErrorAssert
+        | hipError_t::hipErrorECCNotCorrectable => ErrorKind::Fault,
+        _ => ErrorKind::Other,
+    }
+}
+
+fn advice(status: hipError_t) -> &'static str {
+    match kind_of(status) {
+        ErrorKind::NoDevice => {
+            ": no AMD GPU is usable (check the amdgpu driver and access to /dev/kfd, \
+             or run the program under rocm-sim)"
+        }
+        ErrorKind::Fault => ": earlier work crashed on the GPU",
+        _ => "",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_from_a_newer_rocm_is_kept_as_a_number() {
+        let status = hipError_t(4321);
+        let error = Error::Call {
+            function: "hipMalloc",
+            status,
+        };
+        assert_eq!(
+            (error.kind(), error.status()),
+            (ErrorKind::Other, Some(status))
+        );
+        assert_eq!(error.to_string(), "hipMalloc failed with hipError_t(4321)");
+    }
+}

@@ -1,0 +1,126 @@
+//! Copies of contiguous ranges.
+
+use std::ffi::c_void;
+
+use super::staging;
+use crate::runtime::lock;
+use crate::{Error, ErrorKind, Pod, Result, Slice, SliceMut, Stream};
+
+impl Stream {
+    /// Queues a copy between two ranges of the same length.
+    #[doc(alias = "hipMemcpyDtoDAsync")]
+    pub fn copy<'a, 'b, T: Pod>(
+        &self,
+        source: impl Into<Slice<'a, T>>,
+        destination: impl Into<SliceMut<'b, T>>,
+    ) -> Result<()> {
+        let (source, destination) = (source.into(), destination.into());
+        ensure_same_len("copy", source.len(), destination.len())?;
+        let bytes = source.bytes();
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.submit(|op| {
+            let (from, to) = (op.read(source)?.cast_mut(), op.write(destination)?);
+            // SAFETY: both ranges hold `bytes`, and their borrows keep them apart.
+            unsafe {
+                call!(hipMemcpyDtoDAsync(
+                    to.cast(),
+                    from.cast(),
+                    bytes,
+                    op.raw_stream()
+                ))
+            }
+        })
+    }
+
+    /// Copies host data into a range of the same length. `source` is free again on return.
+    ///
+    /// Up to 64 KiB go through pinned memory of the stream's own and do not wait. A larger copy
+    /// waits for the stream.
+    #[doc(alias = "hipMemcpyHtoDAsync")]
+    pub fn copy_from_host<'a, T: Pod>(
+        &self,
+        source: &[T],
+        destination: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let destination = destination.into();
+        ensure_same_len("copy_from_host", source.len(), destination.len())?;
+        let bytes = size_of_val(source);
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.submit(|op| {
+            let (to, stream) = (op.write(destination)?.cast(), op.raw_stream());
+            // SAFETY: the destination holds `bytes`. So does each source below, for as long as
+            // the copy runs.
+            let enqueue =
+                |from: *const c_void| unsafe { call!(hipMemcpyHtoDAsync(to, from, bytes, stream)) };
+            if bytes <= staging::LARGEST_UPLOAD {
+                lock(self.staging()).upload(self.queue(), bytemuck::cast_slice(source), enqueue)
+            } else {
+                enqueue(source.as_ptr().cast()).and(self.synchronize())
+            }
+        })
+    }
+
+    /// Waits for the stream, and copies a range into host memory of the same length.
+    #[doc(alias = "hipMemcpyDtoHAsync")]
+    pub fn copy_to_host<'a, T: Pod>(
+        &self,
+        source: impl Into<Slice<'a, T>>,
+        destination: &mut [T],
+    ) -> Result<()> {
+        let source = source.into();
+        ensure_same_len("copy_to_host", source.len(), destination.len())?;
+        // SAFETY: the destination has room for the source.
+        unsafe { self.copy_to_address(source, destination.as_mut_ptr()) }
+    }
+
+    /// Waits for the stream, and copies a range into a new `Vec`.
+    pub fn download<'a, T: Pod>(&self, source: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
+        let source = source.into();
+        let mut host = Vec::new();
+        host.try_reserve_exact(source.len()).map_err(|_| {
+            let reason = format_args!("the host has no room for {} bytes", source.bytes());
+            Error::refused("download", ErrorKind::OutOfMemory, reason)
+        })?;
+        // SAFETY: there is room for the source, the copy fills it, and any bytes are a valid `T`.
+        unsafe {
+            self.copy_to_address(source, host.as_mut_ptr())?;
+            host.set_len(source.len());
+        }
+        Ok(host)
+    }
+
+    /// # Safety
+    ///
+    /// `to` may be written for `source.len()` elements until this returns.
+    unsafe fn copy_to_address<T: Pod>(&self, source: Slice<'_, T>, to: *mut T) -> Result<()> {
+        let bytes = source.bytes();
+        if bytes == 0 {
+            return Ok(());
+        }
+        self.submit(|op| {
+            let from = op.read(source)?.cast_mut();
+            // SAFETY: both sides hold `bytes`, and the wait ends the copy.
+            unsafe {
+                call!(hipMemcpyDtoHAsync(
+                    to.cast(),
+                    from.cast(),
+                    bytes,
+                    op.raw_stream()
+                ))
+            }
+            .and(self.synchronize())
+        })
+    }
+}
+
+fn ensure_same_len(operation: &'static str, source: usize, destination: usize) -> Result<()> {
+    if source == destination {
+        return Ok(());
+    }
+    let reason = format_args!("the source has {source} elements but the destination {destination}");
+    Err(Error::invalid(operation, reason))
+}

@@ -1,0 +1,38 @@
+//! Memory on the GPU, and moving data to and from it.
+
+mod allocation;
+mod buffer;
+mod cache;
+mod copy;
+mod fill;
+mod slice;
+mod staging;
+
+pub(crate) use allocation::Allocation;
+pub use buffer::Buffer;
+pub use cache::CacheStats;
+pub(crate) use cache::DeviceCache;
+pub use slice::{Slice, SliceMut};
+pub(crate) use staging::Staging;
+
+use crate::{Error, Result};
+
+/// What every HIP allocation is aligned to.
+const ALIGNMENT: usize = 256;
+
+/// The size of an allocation of `len` elements.
+fn bytes_of<T>(operation: &'static str, len: usize) -> Result<usize> {
+    const {
+        assert!(
+            align_of::<T>() <= ALIGNMENT,
+            "HIP aligns memory to 256 bytes at most"
+        )
+    };
+    len.checked_mul(size_of::<T>())
+        .filter(|&bytes| isize::try_from(bytes).is_ok())
+        .ok_or_else(|| {
+            let size = size_of::<T>();
+            let reason = format_args!("{len} elements of {size} bytes exceed the address space");
+            Error::invalid(operation, reason)
+        })
+}

@@ -1,0 +1,40 @@
+//! The HIP runtime as a whole: whether it is there, its version, and when it may be called.
+
+mod lifecycle;
+mod version;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use lifecycle::ensure_callable;
+pub(crate) use lifecycle::{release, watch_exit};
+use rocm_loader::{Library, Loaded};
+pub use version::{Version, runtime_version};
+
+use crate::Result;
+
+/// Whether HIP's library is on this machine. Nothing is started, so a later `fork` is fine.
+///
+/// Whether a GPU is usable is another question, which [`Device::count`](crate::Device::count)
+/// answers.
+pub fn is_installed() -> bool {
+    Library::Hip.is_installed()
+}
+
+/// Opens a library that builds on HIP, for crates that wrap one.
+///
+/// Beyond [`Library::load`], this sees to it that calls stop and drops leak before the library's
+/// own exit handlers run.
+pub fn load_library(library: Library) -> Result<&'static Loaded> {
+    ensure_callable()?;
+    if let Some(loaded) = library.loaded() {
+        return Ok(loaded);
+    }
+    let loaded = library.load()?;
+    watch_exit();
+    Ok(loaded)
+}
+
+/// Locks state that is whole between any two statements, so that a panic elsewhere cannot hurt it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
