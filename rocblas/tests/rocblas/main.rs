@@ -1,0 +1,4 @@
+//! rocBLAS's own kernels against a CPU reference.
+
+mod gemm;
+mod support;
