@@ -1,0 +1,4 @@
+//! rocFFT's own kernels against rustfft.
+
+mod support;
+mod transforms;

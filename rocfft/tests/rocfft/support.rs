@@ -1,0 +1,95 @@
+//! The CPU reference, and comparisons with it.
+
+use hip::{Device, Stream};
+use rocfft::{Complex, Complex64, Real};
+use rustfft::{FftDirection, FftPlanner};
+
+/// A stream whose buffers are exact allocations, so that the simulator sees any overrun.
+pub(crate) fn stream() -> Stream {
+    let device = Device::new(0).unwrap();
+    device.set_cache_limit(Some(0)).unwrap();
+    device.create_stream().unwrap()
+}
+
+pub(crate) trait Precision: Real + Into<f64> {
+    const TOLERANCE: f64;
+    fn narrow(value: f64) -> Self;
+}
+
+impl Precision for f32 {
+    const TOLERANCE: f64 = 32.0 * f32::EPSILON as f64;
+    fn narrow(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Precision for f64 {
+    const TOLERANCE: f64 = 2e-12;
+    fn narrow(value: f64) -> Self {
+        value
+    }
+}
+
+/// Numbers that are exact in every precision.
+pub(crate) fn random(len: usize) -> Vec<Complex64> {
+    let mut rng = fastrand::Rng::with_seed(len as u64);
+    let mut part = || f64::from(rng.i8(..)) / 128.0;
+    (0..len).map(|_| Complex64::new(part(), part())).collect()
+}
+
+pub(crate) fn narrow<T: Precision>(data: &[Complex64]) -> Vec<Complex<T>> {
+    data.iter()
+        .map(|z| Complex::new(T::narrow(z.re), T::narrow(z.im)))
+        .collect()
+}
+
+pub(crate) fn widen<T: Precision>(data: &[Complex<T>]) -> Vec<Complex64> {
+    data.iter()
+        .map(|z| Complex64::new(z.re.into(), z.im.into()))
+        .collect()
+}
+
+/// The unscaled transform of row-major arrays of `shape` that lie one after the other.
+pub(crate) fn reference(
+    data: &[Complex64],
+    shape: &[usize],
+    direction: FftDirection,
+) -> Vec<Complex64> {
+    let (mut data, mut stride) = (data.to_vec(), 1);
+    for &size in shape.iter().rev() {
+        let fft = FftPlanner::new().plan_fft(size, direction);
+        for block in data.chunks_mut(size * stride) {
+            for start in 0..stride {
+                let mut line: Vec<_> = block[start..].iter().step_by(stride).copied().collect();
+                fft.process(&mut line);
+                block[start..]
+                    .iter_mut()
+                    .step_by(stride)
+                    .zip(line)
+                    .for_each(|(to, from)| *to = from);
+            }
+        }
+        stride *= size;
+    }
+    data
+}
+
+#[track_caller]
+pub(crate) fn assert_close<T: Precision>(got: &[Complex64], wanted: &[Complex64], scale: f64) {
+    assert_eq!(got.len(), wanted.len());
+    let distance: f64 = got
+        .iter()
+        .zip(wanted)
+        .map(|(got, wanted)| (got - wanted * scale).norm_sqr())
+        .sum();
+    let length: f64 = wanted
+        .iter()
+        .map(|wanted| (wanted * scale).norm_sqr())
+        .sum();
+    let error = (distance / length).sqrt();
+    assert!(
+        error <= T::TOLERANCE,
+        "relative error {error:e} on {} elements",
+        got.len()
+    );
+}
