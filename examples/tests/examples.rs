@@ -1,0 +1,72 @@
+//! Runs the examples as a user does.
+
+use std::process::Command;
+
+const GEMM: &str = env!("CARGO_BIN_EXE_gemm");
+const FFT: &str = env!("CARGO_BIN_EXE_fft");
+
+#[track_caller]
+fn assert_checks_itself(example: &str, arguments: &[&str]) {
+    let output = Command::new(example).args(arguments).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && printed.ends_with("\nok\n"),
+        "{arguments:?}: {output:?}"
+    );
+    assert!(
+        printed.starts_with("device:") && printed.contains("\nROCm:"),
+        "{printed}"
+    );
+}
+
+#[track_caller]
+fn assert_fails_with(command: &mut Command, words: &str) {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains(words),
+        "{output:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn gemm_is_right() {
+    for sizes in [["129", "67", "255"], ["3", "0", "2"], ["3", "2", "0"]] {
+        assert_checks_itself(GEMM, &sizes);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn fft_is_right() {
+    for size in ["1009", "0"] {
+        assert_checks_itself(FFT, &[size]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_size_beyond_the_machine_is_an_error() {
+    assert_fails_with(Command::new(GEMM).args(["9999999"; 3]), "no room");
+    assert_fails_with(
+        Command::new(GEMM).args(["1", "1", "99999999999999999"]),
+        "no room",
+    );
+    assert_fails_with(Command::new(FFT).arg("99999999999999999"), "cannot fit");
+}
+
+#[test]
+fn bad_arguments_are_answered_with_the_usage() {
+    assert_fails_with(Command::new(GEMM).args(["1", "2"]), "usage: gemm [M N K]");
+    assert_fails_with(Command::new(FFT).arg("-4"), "\"-4\" is not a size");
+}
+
+#[test]
+fn without_rocm_an_example_starts_and_says_why_it_stops() {
+    let no_rocm = env!("CARGO_MANIFEST_DIR");
+    assert_fails_with(
+        Command::new(GEMM).env_clear().env("ROCM_PATH", no_rocm),
+        "ROCM_PATH",
+    );
+}
