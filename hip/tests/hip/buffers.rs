@@ -122,9 +122,7 @@ fn running_out_of_memory_leaves_no_trace() {
         );
     }
     // SAFETY: it takes no arguments.
-    assert_eq!(
-        unsafe { sys::hipPeekAtLastError() }.unwrap(),
-        sys::hipError_t::hipSuccess
-    );
+    let last_error = unsafe { sys::hipPeekAtLastError() }.unwrap();
+    assert_eq!(last_error, sys::hipError_t::hipSuccess);
     assert_eq!(stream.filled(2, 5u8).unwrap().to_vec().unwrap(), [5, 5]);
 }
