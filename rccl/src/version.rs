@@ -1,0 +1,47 @@
+//! The version of the loaded RCCL.
+
+use std::fmt;
+
+use crate::error::{Result, check};
+
+/// A version of RCCL, numbered after the NCCL that it follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    /// The 2 of 2.27.7.
+    pub major: u32,
+    /// The 27 of 2.27.7.
+    pub minor: u32,
+    /// The 7 of 2.27.7.
+    pub patch: u32,
+}
+
+/// The version of the library, which this loads. It needs no GPU.
+///
+/// # Errors
+///
+/// If RCCL cannot be loaded.
+#[doc(alias = "ncclGetVersion")]
+pub fn version() -> Result<Version> {
+    let mut code = 0;
+    // SAFETY: `code` is writable.
+    check("ncclGetVersion", unsafe {
+        rccl_sys::ncclGetVersion(&mut code)
+    }?)?;
+    let code = code.unsigned_abs();
+    Ok(Version {
+        major: code / 10_000,
+        minor: code / 100 % 100,
+        patch: code % 100,
+    })
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            major,
+            minor,
+            patch,
+        } = self;
+        write!(f, "{major}.{minor}.{patch}")
+    }
+}
