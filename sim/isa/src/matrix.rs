@@ -4,11 +4,12 @@
 //! `(group * blocks + block) * N + i` holds a run of consecutive k of row i of A, and of column i
 //! of B. The runs are the elements of the lane's registers, and the groups follow one another in k.
 
-use bytemuck::{Pod, Zeroable, cast_mut, cast_ref};
+use bytemuck::{Zeroable, cast_mut, cast_ref};
 
 use crate::bits::{Bits, join, split};
 use crate::float::{flush, from_normal_half};
 use crate::row::{ALL_LANES, LANES, Row};
+use crate::simd::MultiplyAdd;
 use crate::vector::Place;
 use crate::wave::Wave;
 use crate::{FaultKind, Simd};
@@ -164,8 +165,8 @@ impl Instruction {
         }
 
         let accumulate = match (op.input, op.size, op.blocks) {
-            (Input::F64, 16, _) => accumulate_doubles_16,
-            (Input::F64, ..) => accumulate_doubles_4,
+            (Input::F64, 16, _) => accumulate_doubles::<16>,
+            (Input::F64, ..) => accumulate_doubles::<4>,
             (Input::I8x4, 4, _) => accumulate::<i32, 4, 16>,
             (Input::I8x4, 16, 1) => accumulate::<i32, 16, 1>,
             (Input::I8x4, 16, _) => accumulate::<i32, 16, 4>,
@@ -220,51 +221,32 @@ fn rearrange(rows: &mut [Row], from: &[u8; LANES]) {
     }
 }
 
-trait Element: Pod {
-    fn multiply_add(self, factor: Self, sum: Self) -> Self;
-}
-
-impl Element for f32 {
-    #[inline(always)]
-    fn multiply_add(self, factor: Self, sum: Self) -> Self {
-        self.mul_add(factor, sum)
-    }
-}
-
-impl Element for i32 {
-    #[inline(always)]
-    fn multiply_add(self, factor: Self, sum: Self) -> Self {
-        self.wrapping_mul(factor).wrapping_add(sum)
-    }
-}
-
 /// Adds A × B to 32-bit results. These lie in tiles of four matrix rows: four registers deep and N
 /// lanes wide, in order across the lanes and then down the registers.
-fn accumulate<T: Element, const N: usize, const BLOCKS: usize>(
+fn accumulate<T: MultiplyAdd, const N: usize, const BLOCKS: usize>(
     simd: Simd,
     a: &[Row],
     b: &[Row],
     d: &mut [Row],
 ) {
-    simd.run(
+    simd.run_with_self(
         d,
         #[inline(always)]
-        move |d| {
+        move |simd, d| {
+            let d = &mut d[..N * N * BLOCKS / LANES];
             for (a, b) in a.iter().zip(b) {
-                let (a, b): (&[T; LANES], &[T; LANES]) = (cast_ref(a), cast_ref(b));
+                let a = cast_ref::<Row, [T; LANES]>(a);
+                let b = cast_ref::<Row, [T; LANES]>(b).as_chunks::<N>().0;
                 for tile in 0..BLOCKS * N / 4 {
-                    let (registers, lanes) = (tile * N / LANES * 4, tile * N % LANES);
-                    let block = tile / (N / 4);
-                    for (row, sums) in d[registers..][..4].iter_mut().enumerate() {
-                        let sums = &mut cast_mut::<Row, [T; LANES]>(sums)[lanes..][..N];
-                        for column in 0..N {
-                            let mut sum = sums[column];
-                            for group in 0..LANES / (BLOCKS * N) {
-                                let first = group * BLOCKS * N;
-                                sum = a[first + 4 * tile + row]
-                                    .multiply_add(b[first + block * N + column], sum);
-                            }
-                            sums[column] = sum;
+                    let (registers, run, block) =
+                        (tile / (LANES / N) * 4, tile % (LANES / N), tile / (N / 4));
+                    for row in 0..4 {
+                        let sums = &mut cast_mut::<Row, [T; LANES]>(&mut d[registers + row])
+                            .as_chunks_mut()
+                            .0[run];
+                        for group in 0..LANES / (BLOCKS * N) {
+                            let factor = a[group * BLOCKS * N + 4 * tile + row];
+                            factor.multiply_add(simd, &b[group * BLOCKS + block], sums);
                         }
                     }
                 }
@@ -283,43 +265,32 @@ fn doubles(pair: &[Row]) -> [f64; LANES] {
     values
 }
 
-/// Adds A × B to double-precision results, for which K is 4. The results lie in runs of 16 lanes.
-/// `a_lane(run, column)` is the lane of A that holds k = 0, and each further k lies 16 lanes on.
-#[inline(always)]
-fn accumulate_doubles(
-    simd: Simd,
-    [a, b]: [&[Row]; 2],
-    d: &mut [Row],
-    a_lane: impl Fn(usize, usize) -> usize,
-) {
-    simd.run(
+/// Adds A × B to double-precision results, for which K is 4 and the blocks are 16 lanes wide
+/// together. Each 16 lanes of a register pair hold the next matrix row of every block.
+fn accumulate_doubles<const N: usize>(simd: Simd, a: &[Row], b: &[Row], d: &mut [Row]) {
+    simd.run_with_self(
         d,
         #[inline(always)]
-        move |d| {
-            let (a, b) = (doubles(a), doubles(b));
-            for (pair, [low, high]) in d.as_chunks_mut().0.iter_mut().take(4).enumerate() {
-                for quarter in 0..4 {
-                    for column in 0..16 {
-                        let lane = 16 * quarter + column;
-                        let mut sum = f64::from_bits(join(low[lane], high[lane]));
-                        for k in 0..4 {
-                            sum = a[16 * k + a_lane(4 * pair + quarter, column) % 16]
-                                .mul_add(b[16 * k + column], sum);
-                        }
-                        [low[lane], high[lane]] = split(sum.to_bits());
+        move |simd, d| {
+            let (a, b, blocks) = (doubles(a), doubles(b), 16 / N);
+            let b = b.as_chunks::<N>().0;
+            for (index, pair) in d[..N / 2].as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                let mut results = doubles(pair);
+                for (run, sums) in results.as_chunks_mut().0.iter_mut().enumerate() {
+                    let (row, block) = (4 * index + run / blocks, run % blocks);
+                    for k in 0..4 {
+                        a[16 * k + N * block + row].multiply_add(
+                            simd,
+                            &b[k * blocks + block],
+                            sums,
+                        );
                     }
+                }
+                let [low, high] = pair;
+                for lane in 0..LANES {
+                    [low[lane], high[lane]] = split(results[lane].to_bits());
                 }
             }
         },
     );
-}
-
-/// Each run of 16 lanes is one matrix row.
-fn accumulate_doubles_16(simd: Simd, a: &[Row], b: &[Row], d: &mut [Row]) {
-    accumulate_doubles(simd, [a, b], d, |row, _| row);
-}
-
-/// Each run of 16 lanes is the same matrix row of the four blocks.
-fn accumulate_doubles_4(simd: Simd, a: &[Row], b: &[Row], d: &mut [Row]) {
-    accumulate_doubles(simd, [a, b], d, |row, column| column / 4 * 4 + row);
 }

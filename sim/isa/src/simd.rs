@@ -48,6 +48,21 @@ impl Simd {
     /// does the compiler know that nothing overlaps it, and without that it does not vectorise.
     #[inline(always)]
     pub(crate) fn run<O: ?Sized, R>(self, output: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
+        self.run_with_self(
+            output,
+            #[inline(always)]
+            |_, output| body(output),
+        )
+    }
+
+    /// Like [`run`](Self::run), and hands the body this value as a constant, so that the choice in
+    /// [`MultiplyAdd`] costs nothing.
+    #[inline(always)]
+    pub(crate) fn run_with_self<O: ?Sized, R>(
+        self,
+        output: &mut O,
+        body: impl FnOnce(Self, &mut O) -> R,
+    ) -> R {
         match self.0 {
             Level::Baseline => baseline(output, body),
             // SAFETY: only `available` makes this level, after it has detected the features.
@@ -62,23 +77,72 @@ impl Simd {
     /// Like [`run`](Self::run), for code too rare to be worth compiling more than once.
     #[inline(always)]
     pub(crate) fn run_baseline<O, R>(self, output: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
-        baseline(output, body)
+        baseline(
+            output,
+            #[inline(always)]
+            |_, output| body(output),
+        )
     }
 }
 
 #[inline(never)]
-fn baseline<O: ?Sized, R>(output: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
-    body(output)
+fn baseline<O: ?Sized, R>(output: &mut O, body: impl FnOnce(Simd, &mut O) -> R) -> R {
+    body(Simd(Level::Baseline), output)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c")]
-fn avx2<O: ?Sized, R>(output: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
-    body(output)
+fn avx2<O: ?Sized, R>(output: &mut O, body: impl FnOnce(Simd, &mut O) -> R) -> R {
+    body(Simd(Level::Avx2), output)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
-fn avx512<O: ?Sized, R>(output: &mut O, body: impl FnOnce(&mut O) -> R) -> R {
-    body(output)
+fn avx512<O: ?Sized, R>(output: &mut O, body: impl FnOnce(Simd, &mut O) -> R) -> R {
+    body(Simd(Level::Avx512), output)
 }
+
+/// The inner step of a matrix product. It names its instructions, because left to itself the
+/// compiler vectorises the loops around it instead.
+pub(crate) trait MultiplyAdd: bytemuck::Pod {
+    /// `sums += self * factors`, with one rounding.
+    fn multiply_add<const N: usize>(self, simd: Simd, factors: &[Self; N], sums: &mut [Self; N]);
+}
+
+impl MultiplyAdd for i32 {
+    #[inline(always)]
+    fn multiply_add<const N: usize>(self, _: Simd, factors: &[Self; N], sums: &mut [Self; N]) {
+        *sums = std::array::from_fn(|index| {
+            self.wrapping_mul(factors[index]).wrapping_add(sums[index])
+        });
+    }
+}
+
+macro_rules! multiply_add {
+    ($type:ty: $($level:ident $width:literal $splat:ident $fused:ident),*) => {
+        impl MultiplyAdd for $type {
+            #[inline(always)]
+            fn multiply_add<const N: usize>(self, simd: Simd, factors: &[Self; N], sums: &mut [Self; N]) {
+                match simd.0 {
+                    $(#[cfg(target_arch = "x86_64")]
+                    Level::$level if N.is_multiple_of($width) => {
+                        use std::arch::x86_64::{$fused, $splat};
+                        use bytemuck::cast;
+                        let sums = sums.as_chunks_mut::<$width>().0;
+                        for (sum, &factor) in sums.iter_mut().zip(factors.as_chunks::<$width>().0) {
+                            // SAFETY: this level exists only where its features were detected.
+                            *sum = cast(unsafe { $fused($splat(self), cast(factor), cast(*sum)) });
+                        }
+                    })*
+                    _ => {
+                        for (sum, &factor) in sums.iter_mut().zip(factors) {
+                            *sum = self.mul_add(factor, *sum);
+                        }
+                    }
+                }
+            }
+        }
+    };
+}
+multiply_add!(f32: Avx2 8 _mm256_set1_ps _mm256_fmadd_ps, Avx512 16 _mm512_set1_ps _mm512_fmadd_ps);
+multiply_add!(f64: Avx2 4 _mm256_set1_pd _mm256_fmadd_pd, Avx512 8 _mm512_set1_pd _mm512_fmadd_pd);

@@ -151,8 +151,8 @@ impl Workgroup {
         let (registers, private) = rows
             .map_err(|kind| unnamed(kind, pc))?
             .split_at_mut(VECTOR_ROWS);
-        let lds =
-            Lds::new(&mut self.lds, grid.kernel.lds_bytes).map_err(|kind| unnamed(kind, pc))?;
+        let lds = Lds::new(&mut self.lds, grid.kernel.lds_bytes, grid.simd)
+            .map_err(|kind| unnamed(kind, pc))?;
         let mut wave = Wave {
             s: scalars,
             v: registers,

@@ -2,7 +2,7 @@
 
 use crate::Simd;
 use crate::bits::Bits;
-use crate::row::{ALL_LANES, LANES, Row, each_lane};
+use crate::row::{LANES, Row, each_lane};
 
 /// A lane's data, from the low end. What lies beyond the size of the access is zero or ignored.
 pub(super) type Data = [u32; 4];
@@ -86,17 +86,7 @@ macro_rules! sized {
 }
 pub(super) use sized;
 
-/// Calls `visit` with each lane of `lanes`, and with no other.
-#[inline(always)]
-fn for_lanes(lanes: u64, mut visit: impl FnMut(usize)) {
-    if lanes == ALL_LANES {
-        (0..LANES).for_each(&mut visit);
-    } else {
-        each_lane(lanes).for_each(visit);
-    }
-}
-
-/// Fills the given lanes of the registers with what `read` gives for each.
+/// Fills the given lanes of the registers with what `read` gives for each. It asks for no others.
 #[inline(always)]
 pub(super) fn gather<const BYTES: usize>(
     to: &mut [Row],
@@ -104,19 +94,14 @@ pub(super) fn gather<const BYTES: usize>(
     mut read: impl FnMut(usize) -> Data,
 ) {
     let to = &mut to[..BYTES.div_ceil(4)];
-    for_lanes(
-        lanes,
-        #[inline(always)]
-        |lane| {
-            let data = read(lane);
-            for index in 0..BYTES.div_ceil(4) {
-                to[index].0[lane] = data[index];
-            }
-        },
-    );
+    for lane in each_lane(lanes) {
+        for (row, word) in to.iter_mut().zip(read(lane)) {
+            row[lane] = word;
+        }
+    }
 }
 
-/// Hands the given lanes of the registers to `write`, in ascending order.
+/// Hands the given lanes of the registers to `write`, in ascending order, and no others.
 #[inline(always)]
 pub(super) fn scatter<const BYTES: usize>(
     from: &[Row],
@@ -124,15 +109,99 @@ pub(super) fn scatter<const BYTES: usize>(
     mut write: impl FnMut(usize, Data),
 ) {
     let from = &from[..BYTES.div_ceil(4)];
-    for_lanes(
-        lanes,
-        #[inline(always)]
-        |lane| {
-            let mut data = [0; 4];
-            for index in 0..BYTES.div_ceil(4) {
-                data[index] = from[index].0[lane];
+    for lane in each_lane(lanes) {
+        write(
+            lane,
+            std::array::from_fn(|index| from.get(index).map_or(0, |row| row[lane])),
+        );
+    }
+}
+
+/// A faster [`gather`] for all lanes: it moves each lane's data in one piece, and then deals the
+/// dwords out to their rows with vector instructions.
+#[inline(always)]
+pub(super) fn gather_all<const BYTES: usize>(
+    simd: Simd,
+    to: &mut [Row],
+    read: impl Fn(usize) -> Data,
+) {
+    match BYTES.div_ceil(4) {
+        1 => {
+            for (lane, word) in to[0].iter_mut().enumerate() {
+                *word = read(lane)[0];
             }
-            write(lane, data);
+        }
+        2 => gather_words::<2>(simd, to, read),
+        3 => gather_words::<3>(simd, to, read),
+        _ => gather_words::<4>(simd, to, read),
+    }
+}
+
+#[inline(always)]
+fn gather_words<const WORDS: usize>(simd: Simd, to: &mut [Row], read: impl Fn(usize) -> Data) {
+    let mut pieces = [[0; WORDS]; LANES];
+    for (lane, piece) in pieces.iter_mut().enumerate() {
+        piece.copy_from_slice(&read(lane)[..WORDS]);
+    }
+    deal(simd, &pieces, to);
+}
+
+fn deal<const WORDS: usize>(simd: Simd, pieces: &[[u32; WORDS]; LANES], to: &mut [Row]) {
+    simd.run(
+        to,
+        #[inline(always)]
+        move |to| {
+            let to = &mut to[..WORDS];
+            for (lane, piece) in pieces.iter().enumerate() {
+                for index in 0..WORDS {
+                    to[index].0[lane] = piece[index];
+                }
+            }
+        },
+    );
+}
+
+/// A faster [`scatter`] for all lanes, which works like [`gather_all`] in reverse.
+#[inline(always)]
+pub(super) fn scatter_all<const BYTES: usize>(
+    simd: Simd,
+    from: &[Row],
+    mut write: impl FnMut(usize, Data),
+) {
+    match BYTES.div_ceil(4) {
+        1 => {
+            for (lane, &word) in from[0].iter().enumerate() {
+                write(lane, [word, 0, 0, 0]);
+            }
+        }
+        2 => scatter_words::<2>(simd, from, write),
+        3 => scatter_words::<3>(simd, from, write),
+        _ => scatter_words::<4>(simd, from, write),
+    }
+}
+
+#[inline(always)]
+fn scatter_words<const WORDS: usize>(simd: Simd, from: &[Row], mut write: impl FnMut(usize, Data)) {
+    let mut pieces = [[0; WORDS]; LANES];
+    collect(simd, from, &mut pieces);
+    for (lane, piece) in pieces.iter().enumerate() {
+        let mut data = [0; 4];
+        data[..WORDS].copy_from_slice(piece);
+        write(lane, data);
+    }
+}
+
+fn collect<const WORDS: usize>(simd: Simd, from: &[Row], pieces: &mut [[u32; WORDS]; LANES]) {
+    simd.run(
+        pieces,
+        #[inline(always)]
+        move |pieces| {
+            let from = &from[..WORDS];
+            for (lane, piece) in pieces.iter_mut().enumerate() {
+                for index in 0..WORDS {
+                    piece[index] = from[index].0[lane];
+                }
+            }
         },
     );
 }

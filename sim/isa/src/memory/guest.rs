@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use super::element::{Data, gather, scatter};
+use super::element::{Data, gather, gather_all, scatter, scatter_all};
 use crate::bits::{join, split};
-use crate::row::{LANES, Row, each_lane, first_lane};
+use crate::row::{ALL_LANES, LANES, Row, each_lane, first_lane};
 use crate::{Access, FaultKind, Machine, Simd};
 
 /// How many ranges are kept for each kind of access.
@@ -141,10 +141,12 @@ impl<'dispatch> GuestMemory<'dispatch> {
         to: &mut [Row],
     ) -> Result<(), FaultKind> {
         self.check_lanes(addresses, lanes, BYTES, Access::Read)?;
-        // SAFETY: `gather` asks only for `lanes`, whose bytes were just checked for reading.
-        gather::<BYTES>(to, lanes, |lane| unsafe {
-            get_data::<BYTES>(addresses[lane])
-        });
+        // SAFETY: this is called only for `lanes`, whose bytes were just checked for reading.
+        let read = |lane: usize| unsafe { get_data::<BYTES>(addresses[lane]) };
+        match lanes {
+            ALL_LANES => gather_all::<BYTES>(self.simd, to, read),
+            _ => gather::<BYTES>(to, lanes, read),
+        }
         Ok(())
     }
 
@@ -156,10 +158,12 @@ impl<'dispatch> GuestMemory<'dispatch> {
         from: &[Row],
     ) -> Result<(), FaultKind> {
         self.check_lanes(addresses, lanes, BYTES, Access::Write)?;
-        // SAFETY: `scatter` hands over only `lanes`, whose bytes were just checked for writing.
-        scatter::<BYTES>(from, lanes, |lane, data| unsafe {
-            put_data::<BYTES>(addresses[lane], data)
-        });
+        // SAFETY: this is called only for `lanes`, whose bytes were just checked for writing.
+        let write = |lane: usize, data| unsafe { put_data::<BYTES>(addresses[lane], data) };
+        match lanes {
+            ALL_LANES => scatter_all::<BYTES>(self.simd, from, write),
+            _ => scatter::<BYTES>(from, lanes, write),
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 
 use bytemuck::{bytes_of, bytes_of_mut};
 
-use super::element::{Data, gather, scatter};
+use super::element::{Data, gather, gather_all, scatter, scatter_all};
 use crate::bits::{join, split};
 use crate::row::{ALL_LANES, Row, RowBuffer};
 use crate::{FaultKind, Simd};
@@ -16,6 +16,7 @@ const STORAGE_BYTES: usize = Lds::MOST_BYTES as usize + size_of::<Row>();
 pub(crate) struct Lds<'a> {
     bytes: &'a mut [u8; STORAGE_BYTES],
     size: u32,
+    simd: Simd,
 }
 
 /// The offset that each lane accesses.
@@ -58,12 +59,13 @@ impl<'a> Offsets<'a> {
 impl<'a> Lds<'a> {
     pub(crate) const MOST_BYTES: u32 = 1 << 16;
 
-    pub(crate) fn new(buffer: &'a mut RowBuffer, size: u32) -> Result<Self, FaultKind> {
+    pub(crate) fn new(buffer: &'a mut RowBuffer, size: u32, simd: Simd) -> Result<Self, FaultKind> {
         let bytes: &mut [u8] =
             bytemuck::cast_slice_mut(buffer.rows(STORAGE_BYTES / size_of::<Row>())?);
         Ok(Self {
             bytes: bytes.try_into().expect("whole rows"),
             size: size.min(Self::MOST_BYTES),
+            simd,
         })
     }
 
@@ -89,7 +91,7 @@ impl<'a> Lds<'a> {
 
     pub(super) fn load<const BYTES: usize>(&self, offsets: Offsets, lanes: u64, to: &mut [Row]) {
         if lanes == ALL_LANES && self.in_range(offsets.highest, BYTES) == BYTES {
-            return gather::<BYTES>(to, ALL_LANES, |lane| self.get(offsets.lanes[lane], BYTES));
+            return gather_all::<BYTES>(self.simd, to, |lane| self.get(offsets.lanes[lane], BYTES));
         }
         gather::<BYTES>(to, lanes, |lane| {
             let offset = offsets.lanes[lane];
@@ -102,7 +104,7 @@ impl<'a> Lds<'a> {
 
     pub(super) fn store<const BYTES: usize>(&mut self, offsets: Offsets, lanes: u64, from: &[Row]) {
         if lanes == ALL_LANES && self.in_range(offsets.highest, BYTES) == BYTES {
-            return scatter::<BYTES>(from, ALL_LANES, |lane, data| {
+            return scatter_all::<BYTES>(self.simd, from, |lane, data| {
                 self.put(offsets.lanes[lane], BYTES, data)
             });
         }
