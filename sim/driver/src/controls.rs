@@ -28,7 +28,7 @@ impl Delay {
 #[derive(Debug)]
 pub(crate) struct Controls {
     pub delay: Mutex<Delay>,
-    /// Whether queues are kept from starting packets.
+    /// Whether queues are kept from starting kernels and copies.
     pub held: AtomicBool,
     /// The number of device allocations up to and including the one that fails, or 0.
     pub fail_countdown: AtomicU64,

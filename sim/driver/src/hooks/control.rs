@@ -27,7 +27,7 @@ extern "C" fn rocm_sim_set_delay(fixed_us: u64, random_us: u64, seed: u64) {
     });
 }
 
-/// Keeps every queue from starting another packet.
+/// Keeps every queue from starting another kernel or copy.
 #[unsafe(no_mangle)]
 extern "C" fn rocm_sim_hold_queues() {
     static RELEASE_AT_EXIT: Once = Once::new();

@@ -1,6 +1,6 @@
 //! The functions of ROCr that know what KFD is never told: exact sizes, and the names of kernels.
 //!
-//! These only listen. HIP imports them in the ordinary way, so they are replaced however the
+//! Each passes its call on. HIP imports them in the ordinary way, so they are replaced however the
 //! program has loaded HIP itself.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -8,6 +8,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use super::{as_libc, next_in_search_order, original};
 use crate::driver::Driver;
 use crate::memory::{Intent, Kind};
+use crate::os::PAGE;
 
 type Status = u32;
 const SUCCESS: Status = 0;
@@ -53,15 +54,18 @@ fn in_rocr(name: &CStr) -> *mut c_void {
 /// Defines hooks that call the original with an intent, and tell the driver if it has succeeded.
 macro_rules! listening {
     ($(
-        fn $name:ident($($argument:ident: $type:ty),+) as $intent:expr $(=> $then:expr)?;
+        fn $name:ident($($argument:ident: $type:ty),+)
+        as $intent:expr $(, rounding $size:ident)? $(=> $then:expr)?;
     )+) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $type),+) -> Status {
             let Some(original) = original!(in_rocr, $name: fn($($type),+) -> Status) else {
                 return NOT_INITIALIZED;
             };
-            // SAFETY: these are the caller's arguments.
-            let status = $intent.during(|| unsafe { original($($argument),+) });
+            let intent = $intent;
+            $(let $size = $size.checked_next_multiple_of(PAGE).unwrap_or($size);)?
+            // SAFETY: these are the caller's arguments, and memory comes in whole pages anyway.
+            let status = intent.during(|| unsafe { original($($argument),+) });
             $(if status == SUCCESS {
                 as_libc(None, || Ok(Driver::current().map($then)));
             })?
@@ -71,8 +75,12 @@ macro_rules! listening {
 }
 
 listening! {
+    // When it shares memory, ROCr takes a size that is not whole pages for a piece of a block, and
+    // fails since there is none. So it is told of whole pages only.
     fn hsa_amd_memory_pool_allocate(pool: u64, bytes: u64, flags: u32, out: *mut u64)
-        as Intent::Allocate { bytes };
+        as Intent::Allocate { bytes }, rounding bytes;
+    fn hsa_amd_ipc_memory_create(start: u64, bytes: u64, out: *mut c_void)
+        as Intent::Internal, rounding bytes;
     fn hsa_amd_vmem_handle_create(pool: u64, bytes: u64, kind: c_int, flags: u64, out: *mut u64)
         as Intent::Allocate { bytes };
 

@@ -68,6 +68,44 @@ pub(crate) unsafe fn unmap(address: u64, bytes: u64) -> Result {
     checked(unsafe { libc::syscall(libc::SYS_munmap, address, bytes) }).map(drop)
 }
 
+/// Reserved addresses on both sides of a mapping, so that an overrun finds nothing there.
+#[derive(Debug)]
+pub(super) struct Guards(Vec<Span>);
+
+impl Guards {
+    /// Takes up to 1 MiB on each side, as far as that is free.
+    pub(super) fn around(pages: &Span) -> Self {
+        let sizes = || (0..=8).rev().map(|shift| PAGE << shift);
+        let mut below =
+            sizes().filter_map(|size| Some(pages.start.checked_sub(size)?..pages.start));
+        let mut above = sizes().filter_map(|size| Some(pages.end..pages.end.checked_add(size)?));
+        let reserve = |span: &Span| {
+            let map = Map {
+                flags: BLANK | libc::MAP_FIXED_NOREPLACE,
+                ..Map::blank(span, libc::PROT_NONE)
+            };
+            // SAFETY: with this flag, nothing is replaced.
+            unsafe { map.apply() == Ok(span.start) }
+        };
+        Self(
+            below
+                .find(reserve)
+                .into_iter()
+                .chain(above.find(reserve))
+                .collect(),
+        )
+    }
+}
+
+impl Drop for Guards {
+    fn drop(&mut self) {
+        for span in &self.0 {
+            // SAFETY: `around` mapped these pages, and nothing uses them.
+            let _ = unsafe { unmap(span.start, span.end - span.start) };
+        }
+    }
+}
+
 /// Leaves a mapping out of forked children, which could otherwise write to the parent's buffers.
 pub(super) fn keep_from_children(address: u64, bytes: u64) {
     // SAFETY: the advice changes nothing in this process.

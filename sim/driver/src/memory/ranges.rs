@@ -80,6 +80,27 @@ impl<T: Clone> RangeMap<T> {
         }
     }
 
+    /// Joins the equal neighbours in and around `span`.
+    pub(super) fn coalesce(&mut self, span: &Span)
+    where
+        T: PartialEq,
+    {
+        let borders: Vec<u64> = self
+            .entries
+            .range(span.start..=span.end)
+            .map(|e| *e.0)
+            .collect();
+        for border in borders {
+            let (end, value) = self.entries[&border].clone();
+            if let Some((_, before)) = self.entries.range_mut(..border).next_back()
+                && *before == (border, value)
+            {
+                before.0 = end;
+                self.entries.remove(&border);
+            }
+        }
+    }
+
     fn split(&mut self, at: u64) {
         if let Some((_, (end, value))) = self.entries.range_mut(..at).next_back()
             && *end > at
@@ -119,6 +140,7 @@ mod tests {
                     cells.iter_mut().for_each(|cell| *cell = change(*cell));
                 }
             }
+            map.coalesce(&(0..64));
             let found = std::array::from_fn(|at| map.get(at as u64).map(|(_, value)| *value));
             assert_eq!(model, found);
         }

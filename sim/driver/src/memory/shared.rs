@@ -1,7 +1,10 @@
 //! The host's own memory, shared with GPUs through KFD's SVM requests: managed and registered.
 
+use std::collections::BTreeMap;
+
 use rocm_sim_isa::Access;
 
+use super::host::Guards;
 use super::ranges::{RangeMap, covers, intersection};
 use super::space::{Allocation, Kind, Rights};
 use super::{Intent, Memory, Span, host};
@@ -84,6 +87,8 @@ pub(super) struct SharedMemory {
     pages: RangeMap<Attributes>,
     /// The bytes of those pages that the program has shared. Registrations may overlap.
     pub windows: Vec<Allocation>,
+    /// The pages that keep other memory away from each managed allocation, by its start.
+    guards: BTreeMap<u64, Guards>,
 }
 
 impl SharedMemory {
@@ -107,13 +112,19 @@ impl SharedMemory {
             .find(|span| span.contains(&address) && host::is_mapped(span))
     }
 
-    /// Drops what is known of some pages. If there was any, returns the managed allocations.
+    /// Drops what is known of some pages. If there was any, returns the windows on them.
     pub(super) fn forget(&mut self, pages: &Span) -> Option<Vec<Allocation>> {
         if self.pages.remove(pages).is_empty() {
             return None;
         }
+        let touched = |window: &Allocation| !intersection(pages, &window.span()).is_empty();
+        let affected = self.windows.iter().copied().filter(touched).collect();
+        // A registration lasts until ROCr ends it, whatever becomes of its pages.
         let gone = |w: &mut Allocation| w.kind == Kind::Managed && covers(pages, &w.span());
-        Some(self.windows.extract_if(.., gone).collect())
+        for managed in self.windows.extract_if(.., gone) {
+            self.guards.remove(&managed.start);
+        }
+        Some(affected)
     }
 }
 
@@ -130,6 +141,7 @@ impl Memory {
                 space.shrunk |= old.is_some_and(|old| old != attributes);
                 Some(attributes)
             });
+            space.shared.pages.coalesce(pages);
             Ok(())
         })
     }
@@ -152,12 +164,17 @@ impl Memory {
     pub(crate) fn open_window(&self, kind: Kind, start: u64, bytes: u64) {
         let window = Allocation::new(kind, start, bytes);
         self.change(|space| {
-            let windows = &mut space.shared.windows;
-            // Advice on a part of an allocation arrives in the same way as a new allocation.
-            let advice = kind == Kind::Managed && windows.iter().any(|w| w.span().contains(&start));
-            if !advice {
-                windows.push(window);
+            let shared = &mut space.shared;
+            if kind == Kind::Managed {
+                // Advice on a part of an allocation arrives in the same way as a new allocation.
+                if shared.windows.iter().any(|w| w.span().contains(&start)) {
+                    return;
+                }
+                shared
+                    .guards
+                    .extend(host::pages(start, bytes).map(|at| (start, Guards::around(&at))));
             }
+            shared.windows.push(window);
         });
     }
 

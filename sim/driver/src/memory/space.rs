@@ -128,10 +128,11 @@ impl Space {
             self.graves.insert(piece, mapping.allocation);
             self.shrunk = true;
         }
-        if let Some(managed) = self.shared.forget(pages) {
+        if let Some(windows) = self.shared.forget(pages) {
             self.shrunk = true;
-            for allocation in managed {
-                self.graves.insert(allocation.span(), allocation);
+            for window in windows {
+                self.graves
+                    .insert(intersection(pages, &window.span()), window);
             }
         }
     }

@@ -72,7 +72,7 @@ pub(super) fn serve(queue: &Queue) -> Result<Infallible, Halt> {
                     queue_address: descriptor(queue),
                     id: index,
                 };
-                queue.delay(index)?;
+
                 kernel::run(queue, &mut interpreter, &dispatch, packet[4])?;
             }
             (BARRIER_AND | BARRIER_OR, _) => barrier(queue, &packet[1..6], kind == BARRIER_OR)?,

@@ -21,7 +21,11 @@ impl KernelNames {
         unpoisoned(self.0.lock()).insert(kernel_object, symbol);
     }
 
-    pub(super) fn describe(&self, kernel_object: u64) -> String {
+    fn contains(&self, kernel_object: u64) -> bool {
+        unpoisoned(self.0.lock()).contains_key(&kernel_object)
+    }
+
+    fn describe(&self, kernel_object: u64) -> String {
         let names = unpoisoned(self.0.lock());
         let Some(symbol) = names.get(&kernel_object) else {
             return format!("the kernel at {kernel_object:#x}");
@@ -71,7 +75,11 @@ pub(super) fn run(
 ) -> Result<(), Halt> {
     let name = || queue.driver.kernel_names.describe(kernel_object);
     report!(Trace, "queue {}: {}", queue.id, name());
-    queue.driver.queues.dispatches.fetch_add(1, SeqCst);
+    // ROCr's own kernels have no name. It waits for them whenever it loads code, even in a hold.
+    if queue.driver.kernel_names.contains(kernel_object) {
+        queue.delay(dispatch.id)?;
+        queue.driver.queues.dispatches.fetch_add(1, SeqCst);
+    }
     let _lease = queue.view().lease();
     let outcome = interpreter.run(dispatch, &Leased(queue));
     outcome.map_err(|fault| explain(queue, &name(), &fault))

@@ -126,20 +126,20 @@ fn wake_changed(all: &mut Vec<Sleeper>, memory: &Memory) {
 }
 
 impl Queue {
-    /// Waits until `ready`, which may depend only on what it reads through the watch, and until the
-    /// queue is neither paused nor held.
+    /// Waits until `ready`, and until the queue is not paused. A change to anything that `ready`
+    /// does not read through the watch must be followed by [`Queues::wake_all`](super::Queues::wake_all).
     pub(super) fn wait_until(
         &self,
         mut ready: impl FnMut(&mut Watch) -> Result<bool, Violation>,
     ) -> Result<(), Halt> {
-        let stopped = || self.paused.load(SeqCst) || self.driver.controls.held.load(SeqCst);
+        let paused = || self.paused.load(SeqCst);
         while !self.destroyed.load(SeqCst) {
             let mut watch = Watch {
                 view: self.view(),
                 readings: Vec::new(),
             };
-            // In this order, work that was submitted after a hold cannot slip past it.
-            if !stopped() && ready(&mut watch)? && !stopped() {
+            // In this order, work that was submitted after a pause cannot slip past it.
+            if !paused() && ready(&mut watch)? && !paused() {
                 return Ok(());
             }
             self.driver.queues.sleepers.sleep(watch);
@@ -147,14 +147,14 @@ impl Queue {
         Err(Halt::Destroyed)
     }
 
-    /// Lets the delay pass that is set for the kernel or copy at this place in the queue.
+    /// Keeps back the kernel or copy at this place in the queue: for its delay, and during a hold.
     pub(super) fn delay(&self, packet: u64) -> Result<(), Halt> {
         let start = Instant::now();
         loop {
             let delay = self.driver.controls.delay().before(self.id, packet);
             let left = delay.saturating_sub(start.elapsed());
             if left.is_zero() || self.destroyed.load(SeqCst) {
-                return self.wait_until(|_| Ok(true));
+                return self.wait_until(|_| Ok(!self.driver.controls.held.load(SeqCst)));
             }
             thread::park_timeout(left);
         }

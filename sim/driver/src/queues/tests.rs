@@ -187,13 +187,14 @@ fn an_unknown_packet_sets_the_error_signal() {
 }
 
 #[test]
-fn a_held_or_paused_queue_starts_nothing() {
-    let bench = Bench::new(Engine::Aql);
+fn a_held_or_paused_queue_copies_nothing() {
+    let bench = Bench::new(Engine::Sdma);
+    let word = bench.memory(&[0]);
     let Driver {
         controls, queues, ..
     } = bench.rig.0;
     controls.held.store(true, SeqCst);
-    bench.submit_aql(barrier(aql::BARRIER_AND, [0, 0], 0));
+    bench.submit_sdma(&linear_copy(word, word + 1, 1));
     bench.assert_stalls();
     queues.set_paused(bench.id, true).unwrap();
     controls.held.store(false, SeqCst);

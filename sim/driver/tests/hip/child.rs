@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 const MARKER: &str = "ROCM_DRIVER_TEST_CHILD";
 const FINISHED: &str = "the body has finished";
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// How a child has ended.
 pub(crate) struct Outcome {

@@ -9,14 +9,18 @@ use crate::child::in_child;
 use crate::gpu::*;
 
 const ODD: usize = 1001;
+const ILLEGAL_ADDRESS: hipError_t = hipError_t::hipErrorIllegalAddress;
 
-fn expect_error(expected: hipError_t) {
+/// Submits work under a hold, since HIP 7 would return a quick fault from the submission itself.
+fn expect_error(expected: hipError_t, submit: impl FnOnce()) {
+    control(c"rocm_sim_hold_queues", &[]);
+    submit();
+    control(c"rocm_sim_release_queues", &[]);
     assert_eq!(synchronize(), expected);
 }
 
 fn fault(kernel: &CStr, address: usize) {
-    Kernel::compile(kernel).launch(address);
-    expect_error(hipError_t::hipErrorIllegalAddress);
+    expect_error(ILLEGAL_ADDRESS, || Kernel::compile(kernel).launch(address));
 }
 
 in_child!(
@@ -75,18 +79,33 @@ in_child!(
     reports(&[", 1 byte before the start of an allocation of 1001 bytes"])
 );
 
+/// The smallest gap between allocations of a page each.
+fn narrowest_gap(allocate: fn(usize) -> usize) -> usize {
+    let mut starts = [4096; 32].map(allocate);
+    starts.sort_unstable();
+    starts
+        .windows(2)
+        .map(|pair| pair[1] - pair[0] - 4096)
+        .min()
+        .unwrap()
+}
+
 in_child!(
-    allocations_lie_far_apart,
+    allocations_have_no_direct_neighbours,
     || {
-        for allocate in [allocate, allocate_pinned, allocate_managed] {
-            let mut starts = [4096; 32].map(allocate);
-            starts.sort_unstable();
-            assert!(
-                starts.windows(2).all(|pair| pair[1] - pair[0] > 1 << 20),
-                "{starts:x?}"
-            );
-        }
+        assert!(narrowest_gap(allocate) >= 1 << 20);
+        assert!(narrowest_gap(allocate_pinned) >= 1 << 20);
+        assert!(narrowest_gap(allocate_managed) >= 4096);
     },
+    is_silent()
+);
+
+in_child!(
+    memory_of_any_size_can_be_shared_with_another_process,
+    || ok!(hipIpcGetMemHandle(
+        &mut Default::default(),
+        pointer(allocate(ODD))
+    )),
     is_silent()
 );
 
@@ -168,18 +187,17 @@ in_child!(
         // HIP refuses a copy that is too long, unless it is the memory that has become too short.
         let bytes = 4 << 20;
         let (device, host) = (allocate(bytes), map_and_register(bytes));
-        control(c"rocm_sim_hold_queues", &[]);
         let kind = hipMemcpyKind::hipMemcpyDeviceToHost;
-        ok!(hipMemcpyAsync(
-            pointer(host),
-            pointer(device),
-            bytes,
-            kind,
-            null_mut()
-        ));
-        unmap(host + bytes - 4096, 4096);
-        control(c"rocm_sim_release_queues", &[]);
-        expect_error(hipError_t::hipErrorIllegalAddress);
+        expect_error(ILLEGAL_ADDRESS, || {
+            ok!(hipMemcpyAsync(
+                pointer(host),
+                pointer(device),
+                bytes,
+                kind,
+                null_mut()
+            ));
+            unmap(host + bytes - 4096, 4096);
+        });
     },
     reports(&["a copy wrote 4194304 bytes", "of which byte 4190208 lies"])
 );
@@ -193,7 +211,7 @@ in_child!(
             std::thread::yield_now();
         }
         unmap(host, 4096);
-        expect_error(hipError_t::hipErrorIllegalAddress);
+        assert_eq!(synchronize(), ILLEGAL_ADDRESS);
     },
     reports(&["kernel `poke_for_ever` wrote 1 byte", "freed"])
 );
@@ -206,11 +224,10 @@ in_child!(
         ok!(hipHostRegister(host.as_mut_ptr().cast(), host.len(), 0));
         poke.launch(host.as_ptr() as usize);
         ok!(hipDeviceSynchronize());
-        control(c"rocm_sim_hold_queues", &[]);
-        poke.launch(host.as_ptr() as usize);
-        drop(host);
-        control(c"rocm_sim_release_queues", &[]);
-        expect_error(hipError_t::hipErrorIllegalAddress);
+        expect_error(ILLEGAL_ADDRESS, || {
+            poke.launch(host.as_ptr() as usize);
+            drop(host);
+        });
     },
     reports(&["a registered range of 67108864 bytes that the host has freed"])
 );
@@ -218,8 +235,8 @@ in_child!(
 in_child!(
     a_trap,
     || {
-        Kernel::compile(c"give_up").launch(0);
-        expect_error(hipError_t::hipErrorLaunchFailure);
+        let give_up = Kernel::compile(c"give_up");
+        expect_error(hipError_t::hipErrorLaunchFailure, || give_up.launch(0));
     },
     reports(&["kernel `give_up` stopped: trap 2"])
 );
