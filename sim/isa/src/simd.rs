@@ -109,40 +109,50 @@ pub(crate) trait MultiplyAdd: bytemuck::Pod {
     fn multiply_add<const N: usize>(self, simd: Simd, factors: &[Self; N], sums: &mut [Self; N]);
 }
 
-impl MultiplyAdd for i32 {
-    #[inline(always)]
-    fn multiply_add<const N: usize>(self, _: Simd, factors: &[Self; N], sums: &mut [Self; N]) {
-        *sums = std::array::from_fn(|index| {
-            self.wrapping_mul(factors[index]).wrapping_add(sums[index])
-        });
-    }
-}
-
+/// Implements [`MultiplyAdd`] from its form for one element, and those for vectors of some widths.
 macro_rules! multiply_add {
-    ($type:ty: $($level:ident $width:literal $splat:ident $fused:ident),*) => {
+    ($($type:ty: |$x:ident, $y:ident, $sum:ident| $one:expr, { $($levels:pat, $width:literal => $many:expr;)* })*) => {$(
         impl MultiplyAdd for $type {
             #[inline(always)]
             fn multiply_add<const N: usize>(self, simd: Simd, factors: &[Self; N], sums: &mut [Self; N]) {
+                let $x = self;
                 match simd.0 {
                     $(#[cfg(target_arch = "x86_64")]
-                    Level::$level if N.is_multiple_of($width) => {
-                        use std::arch::x86_64::{$fused, $splat};
+                    $levels if N.is_multiple_of($width) => {
+                        use std::arch::x86_64::*;
                         use bytemuck::cast;
                         let sums = sums.as_chunks_mut::<$width>().0;
                         for (sum, &factor) in sums.iter_mut().zip(factors.as_chunks::<$width>().0) {
-                            // SAFETY: this level exists only where its features were detected.
-                            *sum = cast(unsafe { $fused($splat(self), cast(factor), cast(*sum)) });
+                            let ($y, $sum) = (cast(factor), cast(*sum));
+                            // SAFETY: a level exists only where its features were detected, and
+                            // each level's rows use no others.
+                            *sum = cast(unsafe { $many });
                         }
                     })*
                     _ => {
-                        for (sum, &factor) in sums.iter_mut().zip(factors) {
-                            *sum = self.mul_add(factor, *sum);
+                        for (sum, &$y) in sums.iter_mut().zip(factors) {
+                            let $sum = *sum;
+                            *sum = $one;
                         }
                     }
                 }
             }
         }
-    };
+    )*};
 }
-multiply_add!(f32: Avx2 8 _mm256_set1_ps _mm256_fmadd_ps, Avx512 16 _mm512_set1_ps _mm512_fmadd_ps);
-multiply_add!(f64: Avx2 4 _mm256_set1_pd _mm256_fmadd_pd, Avx512 8 _mm512_set1_pd _mm512_fmadd_pd);
+
+multiply_add! {
+    f32: |x, y, z| x.mul_add(y, z), {
+        Level::Avx512, 16 => _mm512_fmadd_ps(_mm512_set1_ps(x), y, z);
+        Level::Avx2, 8 => _mm256_fmadd_ps(_mm256_set1_ps(x), y, z);
+        Level::Avx2 | Level::Avx512, 4 => _mm_fmadd_ps(_mm_set1_ps(x), y, z);
+    }
+    f64: |x, y, z| x.mul_add(y, z), {
+        Level::Avx512, 8 => _mm512_fmadd_pd(_mm512_set1_pd(x), y, z);
+        Level::Avx2 | Level::Avx512, 4 => _mm256_fmadd_pd(_mm256_set1_pd(x), y, z);
+    }
+    i32: |x, y, z| x.wrapping_mul(y).wrapping_add(z), {
+        Level::Avx512, 16 => _mm512_add_epi32(_mm512_mullo_epi32(_mm512_set1_epi32(x), y), z);
+        Level::Avx2, 8 => _mm256_add_epi32(_mm256_mullo_epi32(_mm256_set1_epi32(x), y), z);
+    }
+}

@@ -56,12 +56,6 @@ impl Decoder {
             DPP => self.dpp(&mut instruction)?,
             _ => {}
         }
-        if traits.contains(Traits::PACKED) {
-            split_elements(
-                &mut instruction,
-                [0, 0b111].map(|high| Element { high, negate: 0 }),
-            );
-        }
         finish(instruction)
     }
 
@@ -100,9 +94,6 @@ impl Decoder {
     }
 
     fn dpp(&self, instruction: &mut Instruction) -> Decoded<()> {
-        if instruction.op.traits.contains(Traits::PACKED) {
-            return Err(FaultKind::Unsupported("DPP on a packed instruction"));
-        }
         instruction.dpp = Some(Box::new(Dpp::new(self.second)?));
         for (source, low) in present(&mut instruction.sources).zip([20, 22]) {
             (source.negate, source.absolute) = (self.second.bit(low), self.second.bit(low + 1));
@@ -129,8 +120,7 @@ impl Decoder {
         instruction.destination.clamp = self.first.bit(15);
         match encoding {
             Encoding::Vop3p => self.packed_modifiers(&mut instruction)?,
-            _ if instruction.op.traits.contains(Traits::PACKED) => return Err(self.unknown()),
-            _ => self.modifiers(&mut instruction),
+            _ => self.modifiers(&mut instruction)?,
         }
         finish(instruction)
     }
@@ -139,10 +129,16 @@ impl Decoder {
         [0, 9, 18].map(|low| self.second.field(low, 9))
     }
 
-    fn modifiers(&self, instruction: &mut Instruction) {
+    fn modifiers(&self, instruction: &mut Instruction) -> Decoded<()> {
         let (first, op) = (self.first, instruction.op);
         // The register for carries takes the place of `abs` and `op_sel`.
         let carries = op.flags && op.encoding != Encoding::Vopc;
+        let has_halves = op.sources.iter().any(|kind| kind.is_16_bit());
+        if !carries && !has_halves && first.field(11, 4) != 0 {
+            return Err(FaultKind::Unsupported(
+                "op_sel on an instruction with no 16-bit source",
+            ));
+        }
         instruction.flag_destination = first.field(if carries { 8 } else { 0 }, 7) as u8;
         instruction.destination.omod = self.second.field(27, 2) as u8;
         if op.traits.contains(Traits::KEEPS_HALF) {
@@ -155,6 +151,7 @@ impl Decoder {
                 source.select = Select::Unsigned(Part::half(true));
             }
         }
+        Ok(())
     }
 
     fn packed_modifiers(&mut self, instruction: &mut Instruction) -> Decoded<()> {
@@ -319,8 +316,25 @@ fn element(mut source: Source, modifiers: Element, index: u32) -> Source {
     source
 }
 
-fn finish(instruction: Instruction) -> Decoded {
+fn finish(mut instruction: Instruction) -> Decoded {
     let op = instruction.op;
+    if op.traits.contains(Traits::PACKED) && op.encoding != Encoding::Vop3p {
+        let modified = |source: &Source| {
+            source.absolute || source.negate || !matches!(source.select, Select::Whole)
+        };
+        if instruction.dpp.is_some()
+            || instruction.destination.part.is_some()
+            || instruction.sources.iter().any(modified)
+        {
+            return Err(FaultKind::Unsupported(
+                "modifiers on a packed instruction outside VOP3P",
+            ));
+        }
+        split_elements(
+            &mut instruction,
+            [0, 0b111].map(|high| Element { high, negate: 0 }),
+        );
+    }
     let clamps = op.saturates || op.result.is_float() || op.result == Kind::Absent;
     // On a conversion to an integer the bit only enables exceptions.
     let converts = op.sources.first().is_some_and(|kind| kind.is_float());

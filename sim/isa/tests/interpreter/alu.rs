@@ -430,6 +430,11 @@ fn parts_of_registers() {
 
 #[test]
 fn packed_and_mixed_precision() {
+    vector(
+        "78100902          v_pk_fmac_f16 v8, v2, v4
+         20101090          v_lshrrev_b32 v8, 16, v8",
+        |a: u32, b, _| to_f16(half(a, true) * half(b, true) + half(OLD, true)),
+    );
     let float = |pair: u64, index: usize| f32::from_bits(halves(pair)[index]);
     vector(
         "d38ac808 10020902 v_pk_add_u16 v8, v2, v4 op_sel:[1,0] op_sel_hi:[0,1] clamp",

@@ -185,6 +185,7 @@ fn traps_and_what_is_left_out() {
         FaultKind::UnknownInstruction(rig.code.read()[1])
     );
     let unsupported = [
+        "d1ce2002 040a0502 v_alignbit_b32 v2, v2, v2, v2 op_sel:[0,0,1,0]",
         "ba000801 00000001 s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1",
         "dd088001 00040001 global_atomic_add v1, v0, s[4:5] offset:1",
         "bf8d0001 s_sethalt 1",
