@@ -43,9 +43,13 @@ impl Rig {
 
     /// Device memory that [`GPU`] may read and write, with a page of room on either side.
     pub(crate) fn allocate(self, bytes: u64) -> Result<Buffer> {
+        self.allocate_with(bytes, flags::VRAM | flags::WRITABLE)
+    }
+
+    pub(crate) fn allocate_with(self, bytes: u64, flags: u32) -> Result<Buffer> {
         let start = host_pages(bytes + 2 * PAGE).start + PAGE;
         let pages = host::pages(start, bytes)?;
-        let label = Label::new(pages.end - start, GPU.id(), flags::VRAM | flags::WRITABLE);
+        let label = Label::new(pages.end - start, GPU.id(), flags);
         let allocate = || self.0.memory.allocate(GPU, start, label, &self.0.controls);
         let handle = Intent::Allocate { bytes }.during(allocate)?;
         // SAFETY: the pages have just been set aside.

@@ -94,6 +94,9 @@ redirecting! {
     [__openat_2, __openat64_2](at: c_int, path: Path, flags: c_int) -> c_int: Open path, else -1;
     [fopen, fopen64](path: Path, mode: *const c_char) -> *mut c_void: Open path, else null_mut();
     [opendir](path: Path) -> *mut c_void: Inspect path, else null_mut();
+    [scandir, scandir64](
+        path: Path, out: *mut c_void, filter: *const c_void, order: *const c_void
+    ) -> c_int: Inspect path, else -1;
     [access, eaccess, euidaccess](path: Path, mode: c_int) -> c_int: Inspect path, else -1;
     [faccessat](at: c_int, path: Path, mode: c_int, flags: c_int) -> c_int: Inspect path, else -1;
     [getxattr, lgetxattr](path: Path, name: *const c_char, out: *mut c_void, room: usize) -> isize:

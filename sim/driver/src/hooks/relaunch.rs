@@ -2,12 +2,44 @@
 //! glibc than the host has.
 
 use std::env;
-use std::ffi::{CStr, OsString, c_char, c_uint};
+use std::ffi::{CStr, OsString, c_char, c_int, c_uint};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::as_libc;
 use crate::report::report;
+
+const AUDIT: &str = "LD_AUDIT";
+/// The variable's name while the second loader reads the environment. An audited program gets so
+/// little static thread-local storage for its libraries that `rustc`, for one, cannot start.
+const HIDDEN_AUDIT: &str = "SIMAUDIT";
+const _: () = assert!(AUDIT.len() == HIDDEN_AUDIT.len());
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: unsafe extern "C" fn(c_int, *const *mut c_char, *const *mut c_char) = restore_audit;
+
+/// Gives the variable its name back, for the program's children. That is done in place, since a
+/// shell's own `setenv` does not work this early.
+unsafe extern "C" fn restore_audit(
+    _: c_int,
+    _: *const *mut c_char,
+    mut entries: *const *mut c_char,
+) {
+    // SAFETY: glibc passes the environment, a list of C strings that ends with null. One of this
+    // name was put there by `exec`, so it is writable.
+    unsafe {
+        while !entries.is_null() && !(*entries).is_null() {
+            let rest = CStr::from_ptr(*entries)
+                .to_bytes()
+                .strip_prefix(HIDDEN_AUDIT.as_bytes());
+            if rest.is_some_and(|rest| rest.starts_with(b"=")) {
+                (*entries).copy_from(AUDIT.as_ptr().cast(), AUDIT.len());
+            }
+            entries = entries.add(1);
+        }
+    }
+}
 
 /// The loader calls this in a library that `LD_AUDIT` names, before it looks for the program's
 /// dependencies. Returning 0 makes it drop that copy of the library.
@@ -40,6 +72,9 @@ fn relaunch() {
         .arg("--argv0")
         .arg(arguments.next().unwrap_or_default());
     command.arg(program).args(arguments);
+    if let Some(only_us) = variable(AUDIT).filter(|list| !list.as_encoded_bytes().contains(&b':')) {
+        command.env_remove(AUDIT).env(HIDDEN_AUDIT, only_us);
+    }
     keep_ignoring_broken_pipes(&mut command);
     let error = command.exec();
     report!(Error, "cannot start ROCM_SIM_LOADER, {loader:?}: {error}");

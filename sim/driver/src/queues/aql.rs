@@ -15,7 +15,7 @@ pub(super) const PACKET_BYTES: u64 = 64;
 // Packet types, in the lowest byte of the header.
 pub(super) const VENDOR: u8 = 0;
 pub(super) const INVALID: u8 = 1;
-const KERNEL_DISPATCH: u8 = 2;
+pub(super) const KERNEL_DISPATCH: u8 = 2;
 pub(super) const BARRIER_AND: u8 = 3;
 pub(super) const BARRIER_OR: u8 = 5;
 

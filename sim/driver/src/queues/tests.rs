@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 use crate::events::{Kind, Wanted};
+use crate::memory::flags;
 use crate::testing::{GPU, Rig};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -175,6 +176,29 @@ fn completion_counts_down_stamps_and_interrupts_around_the_ring() {
     bench.await_event(event);
     assert!(bench.load(done + signal::START_TIME) < bench.load(done + signal::END_TIME));
     assert_eq!(bench.load(bench.ring.start) as u8, aql::INVALID);
+}
+
+#[test]
+fn destroying_a_queue_cancels_an_endless_kernel() {
+    const BRANCH_TO_ITSELF: u64 = 0xbf82_ffff;
+    let bench = Bench::new(Engine::Aql);
+    let (rig, error) = (bench.rig, bench.signal(0));
+    bench.store(bench.descriptor + aql::ERROR_SIGNAL, error);
+    let rights = flags::VRAM | flags::WRITABLE | flags::EXECUTABLE;
+    let kernel = rig.allocate_with(512, rights).unwrap().start;
+    // The descriptor is all zeros but for the offset of the code.
+    bench.store(kernel + 16, 256);
+    bench.store(kernel + 256, BRANCH_TO_ITSELF);
+    rig.0.kernel_names.insert(kernel, "spin".into());
+    // One dimension, and a workgroup and a grid of one work-item.
+    let header = u64::from(aql::KERNEL_DISPATCH) | 1 << 16 | 1 << 32 | 1 << 48;
+    bench.submit_aql([header, 1 | 1 << 32, 1 | 1 << 32, 0, kernel, 0, 0, 0]);
+    while rig.0.queues.dispatches.load(SeqCst) == 0 {
+        thread::yield_now();
+    }
+    bench.assert_stalls();
+    drop(bench);
+    assert_eq!(rig.view().load64(error + signal::VALUE), Ok(0));
 }
 
 #[test]

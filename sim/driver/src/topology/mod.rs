@@ -34,15 +34,15 @@ const DRM_MAJOR: u32 = 226;
 /// Stands in for libdrm's list of marketing names, wherever an installation keeps that.
 const NAMES_FILE: &str = "/marketing-names";
 
-/// Every path that starts with one of these is simulated.
-const PREFIXES: [&str; 10] = [
+/// These paths and all below them are simulated. A final `*` stands for any text.
+const SIMULATED: [&str; 10] = [
     "/dev/kfd",
     "/dev/dri",
-    "/sys/bus/pci/devices/0000:e",
+    "/sys/bus/pci/devices/0000:e*",
     "/sys/class/drm",
     "/sys/class/kfd",
-    "/sys/class/pci_bus/0000:e",
-    "/sys/dev/char/226:",
+    "/sys/class/pci_bus/0000:e*",
+    "/sys/dev/char/226:*",
     "/sys/devices/pci0000:e0",
     "/sys/devices/virtual/kfd",
     "/sys/module/amdgpu",
@@ -105,12 +105,14 @@ impl Device {
 
 /// The path's name within the simulated files, if it is one of them. Allocates nothing.
 pub(crate) fn simulated_name(path: &[u8]) -> Option<&[u8]> {
-    if path.ends_with(b"/amdgpu.ids") {
+    if path.starts_with(b"/") && path.ends_with(b"/amdgpu.ids") {
         return Some(NAMES_FILE.as_bytes());
     }
-    let mut prefixes = PREFIXES.iter();
-    let simulated = prefixes.any(|prefix| path.starts_with(prefix.as_bytes()));
-    simulated.then_some(path)
+    let matches = |pattern: &&str| match pattern.strip_suffix('*') {
+        Some(start) => path.starts_with(start.as_bytes()),
+        None => matches!(path.strip_prefix(pattern.as_bytes()), Some([] | [b'/', ..])),
+    };
+    SIMULATED.iter().any(matches).then_some(path)
 }
 
 /// The folder of plain files that stands in for the simulated paths.
@@ -207,7 +209,14 @@ mod tests {
 
     #[test]
     fn other_paths_are_left_alone() {
-        for path in ["/dev/null", "dev/kfd", "/sys/devices/system/node", ""] {
+        for path in [
+            "/dev/null",
+            "dev/kfd",
+            "/dev/drive",
+            "./amdgpu.ids",
+            "/sys/devices/system/node",
+            "",
+        ] {
             assert_eq!(simulated_name(path.as_bytes()), None);
         }
     }

@@ -74,6 +74,12 @@ in_child!(
 );
 
 in_child!(
+    a_program_with_much_thread_local_storage_starts,
+    || assert!(output_of(Command::new("rustc").arg("-V")).starts_with("rustc ")),
+    is_silent()
+);
+
+in_child!(
     a_forked_child_leaves_its_parent_alone,
     || {
         let (poke, start) = (Kernel::compile(c"poke"), allocate(1));
