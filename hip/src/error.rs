@@ -56,6 +56,8 @@ pub enum ErrorKind {
     InvalidState,
     /// A kernel or a copy crashed. The device is lost to this process.
     Fault,
+    /// A wait with a timeout ran out of time.
+    TimedOut,
     /// Anything else.
     Other,
 }
@@ -104,6 +106,10 @@ impl Error {
         Self::refused(operation, ErrorKind::InvalidArgument, reason)
     }
 
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        self.kind() == ErrorKind::OutOfMemory
+    }
+
     pub(crate) fn not_now(operation: &'static str, reason: impl fmt::Display) -> Self {
         Self::refused(operation, ErrorKind::InvalidState, reason)
     }
@@ -113,6 +119,45 @@ impl Error {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}({self})", self.kind())
+    }
+}
+
+/// The failure of a method that consumes its value. The value comes back, so nothing is lost.
+///
+/// `?` turns it into the [`Error`] alone.
+#[derive(thiserror::Error)]
+#[error("{error}")]
+#[non_exhaustive]
+pub struct Rejected<T> {
+    /// What was handed in, unchanged.
+    pub value: T,
+    /// Why it was not taken.
+    pub error: Error,
+}
+
+impl<T> Rejected<T> {
+    pub(crate) fn new(value: T, error: Error) -> Self {
+        Self { value, error }
+    }
+
+    /// Pairs `value` with an outcome, whichever way that went.
+    pub(crate) fn unless<R>(outcome: Result<R>, value: T) -> Result<(R, T), Self> {
+        match outcome {
+            Ok(result) => Ok((result, value)),
+            Err(error) => Err(Self { value, error }),
+        }
+    }
+}
+
+impl<T> From<Rejected<T>> for Error {
+    fn from(rejected: Rejected<T>) -> Self {
+        rejected.error
+    }
+}
+
+impl<T> fmt::Debug for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
     }
 }
 

@@ -17,8 +17,8 @@
 //! Work is queued on a [`Stream`] and runs later. Every [`Buffer`] has a *home stream*, on which
 //! its allocation, its work and its release are ordered. Using it on another stream is correct
 //! too: the two streams then wait for each other around the operation, which is called a *fence*.
-//! To overlap work instead, [move](Buffer::move_to) the buffer. So there is no way to race on a
-//! buffer, and anything may be dropped at any time.
+//! To overlap work instead, [move](Buffer::move_to) the buffer or [freeze](Buffer::freeze) it. So
+//! there is no way to race on a buffer, and anything may be dropped at any time.
 //!
 //! [`Stream::submit`] gives the same ordering to launchers of your own.
 
@@ -28,6 +28,7 @@ mod call;
 mod device;
 mod error;
 mod event;
+mod graph;
 mod memory;
 mod resource;
 mod runtime;
@@ -36,10 +37,16 @@ mod stream;
 pub use bytemuck::Pod;
 pub use call::clear_last_error;
 pub use device::Device;
-pub use error::{Error, ErrorKind, Result};
-pub use event::Event;
+pub use error::{Error, ErrorKind, Rejected, Result};
+pub use event::{Completion, Event};
+pub use graph::{Graph, Update};
 pub use hip_sys as sys;
-pub use memory::{Buffer, CacheStats, Slice, SliceMut};
+pub use memory::host::{
+    Advice, HostBuffer, HostView, HostViewMut, Location, Managed, ManagedBuffer, Pinned,
+    PinnedBuffer, Placement, Registered, RegisteredVec, pinned_cache_stats, set_pinned_cache_limit,
+    trim_pinned_cache,
+};
+pub use memory::{Buffer, CacheStats, Frozen, Slice, SliceMut};
 pub use resource::Resource;
 pub use runtime::{Version, ensure_callable, is_installed, load_library, runtime_version};
 pub use stream::{Op, Stream};

@@ -1,5 +1,6 @@
 //! Things other than memory that queued work depends on.
 
+use std::any::Any;
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
@@ -14,7 +15,7 @@ use crate::{Device, Error, Result, Stream};
 ///
 /// Name it to each operation with [`Op::keep`](crate::Op::keep). When the last clone goes, the
 /// streams that used it are waited for, and the value is dropped with its GPU as the current
-/// device. In a forked child and during exit it is leaked instead.
+/// device; while a graph is being captured, that is put off. In a forked child and during exit it is leaked instead.
 pub struct Resource<R: Send + Sync + 'static>(Arc<Tracked<R>>);
 
 struct Tracked<R: Send + Sync + 'static> {
@@ -39,6 +40,17 @@ impl<R: Send + Sync> Resource<R> {
     /// The GPU that the value belongs to.
     pub fn device(&self) -> Device {
         self.0.device
+    }
+
+    /// Blocks until the work that has used it is done.
+    pub(crate) fn wait_for_users(&self) -> Result<()> {
+        runtime::ensure_callable()?;
+        let users = lock(&self.0.users).clone();
+        users.iter().try_for_each(|user| user.drain())
+    }
+
+    pub(crate) fn share(&self) -> Arc<dyn Any + Send + Sync> {
+        self.0.clone()
     }
 
     #[inline]
@@ -68,7 +80,7 @@ impl<R: Send + Sync> Drop for Tracked<R> {
         // SAFETY: this is the value's last use.
         let value = unsafe { ManuallyDrop::take(&mut self.value) };
         let (device, users) = (self.device, std::mem::take(&mut self.users));
-        runtime::release(move || {
+        runtime::release_draining(move || {
             for user in lock(&users).iter() {
                 // If this fails, the device is lost and runs nothing more.
                 let _ = user.drain();

@@ -108,6 +108,11 @@ impl Device {
         unsafe { fetch!(hipDeviceTotalMem(out, self.as_raw())) }
     }
 
+    /// The GPU that HIP knows by this number.
+    pub fn from_raw(raw: hipDevice_t) -> Result<Self> {
+        Self::new(usize::try_from(raw).unwrap_or(usize::MAX))
+    }
+
     /// HIP's number for this GPU.
     pub fn as_raw(self) -> hipDevice_t {
         self.0.ordinal

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
-use super::{Allocation, bytes_of};
+use super::{Allocation, Order, bytes_of};
+use crate::graph::Capture;
 use crate::{Device, Error, Pod, Result, Slice, SliceMut, Stream};
 
 /// An array in a GPU's memory, with one owner.
@@ -12,7 +14,7 @@ use crate::{Device, Error, Pod, Result, Slice, SliceMut, Stream};
 /// Its allocation, work and release are ordered on its [home stream](crate#ordering), so it may be
 /// dropped while work on it is still queued.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    allocation: Arc<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -28,11 +30,14 @@ impl Stream {
     /// room either. The device stays usable.
     #[doc(alias = "hipMalloc")]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer {
-            allocation: Allocation::new(self, bytes_of::<T>("alloc", len)?)?,
-            len,
-            element: PhantomData,
-        })
+        crate::ensure_callable()?;
+        let bytes = bytes_of::<T>("alloc", len)?;
+        let allocation = match Capture::of(self) {
+            Some(capture) if bytes > 0 => capture.allocate(bytes)?,
+            _ => Allocation::cached(self, bytes)?,
+        };
+        // SAFETY: it is at home here, is large enough, and no buffer has it.
+        Ok(unsafe { Buffer::new(allocation, len) })
     }
 
     /// Allocates `len` elements whose bytes are all zero.
@@ -64,6 +69,23 @@ impl Stream {
 }
 
 impl<T: Pod> Buffer<T> {
+    /// # Safety
+    ///
+    /// The allocation has a home stream and room for `len` aligned elements, and no other buffer
+    /// has it.
+    pub(crate) unsafe fn new(allocation: Arc<Allocation>, len: usize) -> Self {
+        let element = PhantomData;
+        Self {
+            allocation,
+            len,
+            element,
+        }
+    }
+
+    pub(crate) fn allocation_mut(&mut self) -> &mut Arc<Allocation> {
+        &mut self.allocation
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -76,7 +98,8 @@ impl<T: Pod> Buffer<T> {
 
     /// Its home stream.
     pub fn stream(&self) -> &Stream {
-        self.allocation.home()
+        let home = self.allocation.home();
+        home.expect("only host buffers have no home stream")
     }
 
     /// The GPU that it lies on.
@@ -119,14 +142,20 @@ impl<T: Pod> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// If `stream` belongs to another GPU.
+    /// If `stream` belongs to another GPU, or a graph holds the buffer.
     pub fn move_to(&mut self, stream: &Stream) -> Result<()> {
         let (from, to) = (self.device(), stream.device());
         if from != to {
             let reason = format_args!("the buffer is on {from} but the stream is on {to}");
             return Err(Error::invalid("move_to", reason));
         }
-        self.allocation.move_to(stream)
+        Allocation::change(&mut self.allocation, "move_to", |order, _| {
+            if let Order::Home(home) = order {
+                home.queue().order_before(stream.queue())?;
+                *home = stream.clone();
+            }
+            Ok(())
+        })
     }
 
     /// Its device address, with no ordering: use [`Stream::submit`] to queue work on it.

@@ -2,13 +2,16 @@
 
 use std::ffi::c_void;
 
+use hip_sys::hipMemcpyKind;
+
 use super::staging;
 use crate::runtime::lock;
 use crate::{Error, ErrorKind, Pod, Result, Slice, SliceMut, Stream};
 
 impl Stream {
-    /// Queues a copy between two ranges of the same length.
-    #[doc(alias = "hipMemcpyDtoDAsync")]
+    /// Queues a copy between two ranges of the same length, in device or
+    /// [host-visible](crate::HostBuffer) memory.
+    #[doc(alias("hipMemcpyDtoDAsync", "hipMemcpyAsync"))]
     pub fn copy<'a, 'b, T: Pod>(
         &self,
         source: impl Into<Slice<'a, T>>,
@@ -20,16 +23,59 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
+        let on_device = source
+            .device()
+            .and(destination.as_slice().device())
+            .is_some();
         self.submit(|op| {
-            let (from, to) = (op.read(source)?.cast_mut(), op.write(destination)?);
+            let (from, to) = (op.read(source)?.cast(), op.write(destination)?.cast());
+            let (kind, stream) = (hipMemcpyKind::hipMemcpyDefault, op.raw_stream());
             // SAFETY: both ranges hold `bytes`, and their borrows keep them apart.
             unsafe {
-                call!(hipMemcpyDtoDAsync(
-                    to.cast(),
-                    from.cast(),
-                    bytes,
-                    op.raw_stream()
-                ))
+                match on_device {
+                    true => call!(hipMemcpyDtoDAsync(
+                        to,
+                        <*const _>::cast_mut(from),
+                        bytes,
+                        stream
+                    )),
+                    false => call!(hipMemcpyAsync(to, from, bytes, kind, stream)),
+                }
+            }
+        })
+    }
+
+    /// As [`copy`](Self::copy), between buffers on any two GPUs. It needs no peer access, but is
+    /// faster with it.
+    #[doc(alias = "hipMemcpyPeerAsync")]
+    pub fn copy_peer<'a, 'b, T: Pod>(
+        &self,
+        source: impl Into<Slice<'a, T>>,
+        destination: impl Into<SliceMut<'b, T>>,
+    ) -> Result<()> {
+        let (source, destination) = (source.into(), destination.into());
+        ensure_same_len("copy_peer", source.len(), destination.len())?;
+        let bytes = source.bytes();
+        if bytes == 0 {
+            return Ok(());
+        }
+        let ordinal = |slice: Slice<'_, T>| slice.device().unwrap_or(self.device()).as_raw();
+        let (from_gpu, to_gpu) = (ordinal(source), ordinal(destination.as_slice()));
+        self.submit(|op| {
+            let (from, to) = (
+                op.read_peer(source)?.cast(),
+                op.write_peer(destination)?.cast(),
+            );
+            let (kind, stream) = (hipMemcpyKind::hipMemcpyDefault, op.raw_stream());
+            // SAFETY: both ranges hold `bytes`, and their borrows keep them apart.
+            unsafe {
+                match op.is_capturing() {
+                    // HIP does not capture a peer copy: it would run at once.
+                    true => call!(hipMemcpyAsync(to, from, bytes, kind, stream)),
+                    false => call!(hipMemcpyPeerAsync(
+                        to, to_gpu, from, from_gpu, bytes, stream
+                    )),
+                }
             }
         })
     }
@@ -56,7 +102,9 @@ impl Stream {
             // the copy runs.
             let enqueue =
                 |from: *const c_void| unsafe { call!(hipMemcpyHtoDAsync(to, from, bytes, stream)) };
-            if bytes <= staging::LARGEST_UPLOAD {
+            if let Some(capture) = op.capture() {
+                enqueue(capture.preserve(bytemuck::cast_slice(source))?)
+            } else if bytes <= staging::LARGEST_UPLOAD {
                 lock(self.staging()).upload(self.queue(), bytemuck::cast_slice(source), enqueue)
             } else {
                 enqueue(source.as_ptr().cast()).and(self.synchronize())
@@ -102,6 +150,7 @@ impl Stream {
             return Ok(());
         }
         self.submit(|op| {
+            op.refuse_capture("a copy to the host")?;
             let from = op.read(source)?.cast_mut();
             // SAFETY: both sides hold `bytes`, and the wait ends the copy.
             unsafe {
@@ -117,7 +166,11 @@ impl Stream {
     }
 }
 
-fn ensure_same_len(operation: &'static str, source: usize, destination: usize) -> Result<()> {
+pub(super) fn ensure_same_len(
+    operation: &'static str,
+    source: usize,
+    destination: usize,
+) -> Result<()> {
     if source == destination {
         return Ok(());
     }

@@ -5,13 +5,17 @@ mod buffer;
 mod cache;
 mod copy;
 mod fill;
+mod frozen;
+pub(crate) mod host;
 mod slice;
 mod staging;
 
-pub(crate) use allocation::Allocation;
+pub(crate) use allocation::{Access, Allocation, Backing, Hold, Order, Storage};
 pub use buffer::Buffer;
 pub use cache::CacheStats;
-pub(crate) use cache::DeviceCache;
+pub(crate) use cache::{DeviceCache, fitting_sizes};
+pub use frozen::Frozen;
+pub(crate) use host::HostOrder;
 pub use slice::{Slice, SliceMut};
 pub(crate) use staging::Staging;
 

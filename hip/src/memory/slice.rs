@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use super::Allocation;
 use crate::call::Handle;
-use crate::{Error, Pod, Result};
+use crate::{Device, Error, Pod, Result, Stream};
 
 /// A range of a buffer, borrowed for reading: the GPU's `&[T]`.
 ///
 /// Operations take `impl Into<Slice>`, so `&buffer` does as well.
 pub struct Slice<'a, T> {
-    allocation: &'a Allocation,
+    allocation: &'a Arc<Allocation>,
     address: Handle<T>,
     len: usize,
 }
@@ -28,7 +29,7 @@ impl<'a, T: Pod> Slice<'a, T> {
     /// `len` aligned elements at `address` lie inside `allocation`, and no [`SliceMut`] of them is
     /// used during `'a`.
     #[inline]
-    pub(super) unsafe fn new(allocation: &'a Allocation, address: *mut T, len: usize) -> Self {
+    pub(crate) unsafe fn new(allocation: &'a Arc<Allocation>, address: *mut T, len: usize) -> Self {
         let address = Handle(address);
         Self {
             allocation,
@@ -47,6 +48,11 @@ impl<'a, T: Pod> Slice<'a, T> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// The GPU that it lies on, or `None` for [host-visible](crate::HostBuffer) memory.
+    pub fn device(&self) -> Option<Device> {
+        self.allocation.home().map(Stream::device)
     }
 
     /// A part of it. A range that leaves the slice is an error.
@@ -85,7 +91,10 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     /// Waits for the work on it, and copies it to the host.
     pub fn to_vec(self) -> Result<Vec<T>> {
-        self.allocation.home().download(self)
+        match self.allocation.home() {
+            Some(home) => home.download(self),
+            None => Device::new(0)?.create_stream()?.download(self),
+        }
     }
 
     /// Its device address, with no ordering: use [`Stream::submit`](crate::Stream::submit) to
@@ -96,7 +105,7 @@ impl<'a, T: Pod> Slice<'a, T> {
     }
 
     #[inline]
-    pub(crate) fn allocation(&self) -> &'a Allocation {
+    pub(crate) fn allocation(&self) -> &'a Arc<Allocation> {
         self.allocation
     }
 
@@ -116,7 +125,7 @@ impl<'a, T: Pod> SliceMut<'a, T> {
     ///
     /// No other borrow of these elements is used during `'a`.
     #[inline]
-    pub(super) unsafe fn new(slice: Slice<'a, T>) -> Self {
+    pub(crate) unsafe fn new(slice: Slice<'a, T>) -> Self {
         Self(slice)
     }
 

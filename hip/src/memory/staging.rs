@@ -2,12 +2,10 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::Mutex;
 
+use super::host::PinnedBlock;
 use crate::Result;
-use crate::call::Handle;
 use crate::event::RawEvent;
-use crate::runtime::{self, lock};
 use crate::stream::Queue;
 
 pub(super) const LARGEST_UPLOAD: usize = 64 << 10;
@@ -15,16 +13,12 @@ const CHUNK_BYTES: usize = 4 * LARGEST_UPLOAD;
 /// A host that is this many chunks ahead of the GPU waits for it, rather than pin ever more memory.
 const MOST_CHUNKS: usize = 64;
 
-/// Chunks of streams that are gone. They are not freed, since that would wait for every device.
-static SPARE: Mutex<Vec<Handle<c_void>>> = Mutex::new(Vec::new());
-
-/// Must be dropped only once the stream has finished its work, and before the stream is destroyed.
 #[derive(Debug, Default)]
 pub(crate) struct Staging {
     /// The chunk that is being filled, and how much of it is taken.
-    open: Option<(Handle<c_void>, usize)>,
+    open: Option<(PinnedBlock, usize)>,
     /// Oldest first, each with an event that follows its last copy.
-    full: VecDeque<(Handle<c_void>, RawEvent)>,
+    full: VecDeque<(PinnedBlock, RawEvent)>,
 }
 
 impl Staging {
@@ -35,58 +29,49 @@ impl Staging {
         data: &[u8],
         enqueue: impl FnOnce(*const c_void) -> Result<()>,
     ) -> Result<()> {
-        let (chunk, used) = match self.open {
-            Some((chunk, used)) if used + data.len() <= CHUNK_BYTES => (chunk, used),
-            _ => (self.next_chunk(stream)?, 0),
+        let (chunk, used) = match &mut self.open {
+            Some(open) if open.1 + data.len() <= CHUNK_BYTES => open,
+            _ => {
+                let chunk = self.next_chunk(stream)?;
+                self.open.insert((chunk, 0))
+            }
         };
-        self.open = Some((chunk, (used + data.len()).next_multiple_of(64)));
         // SAFETY: the data fits into the rest of the chunk, which no queued copy reads.
         let staged = unsafe {
-            let staged = chunk.0.byte_add(used);
+            let staged = chunk.address().byte_add(*used);
             staged
                 .cast::<u8>()
                 .copy_from_nonoverlapping(data.as_ptr(), data.len());
             staged
         };
+        *used = (*used + data.len()).next_multiple_of(64);
         enqueue(staged)
     }
 
-    fn next_chunk(&mut self, stream: &Queue) -> Result<Handle<c_void>> {
-        if let Some((chunk, _)) = self.open {
+    fn next_chunk(&mut self, stream: &Queue) -> Result<PinnedBlock> {
+        if self.open.is_some() {
             let event = RawEvent::untimed()?;
-            // SAFETY: the stream is open, and outlives its ring.
-            stream.while_open(|raw| unsafe { event.record(raw) })?;
-            self.full.push_back((chunk, event));
-            self.open = None;
+            stream.record(&event)?;
+            self.full
+                .extend(self.open.take().map(|(chunk, _)| (chunk, event)));
         }
-        if let Some(&(oldest, ref event)) = self.full.front() {
-            if self.full.len() >= MOST_CHUNKS {
-                event.synchronize()?;
-            }
-            if event.is_done()? {
-                self.full.pop_front();
-                return Ok(oldest);
-            }
+        if self.full.len() >= MOST_CHUNKS {
+            self.full[0].1.synchronize()?;
         }
-        if let Some(spare) = lock(&SPARE).pop() {
-            return Ok(spare);
+        match self
+            .full
+            .pop_front_if(|(_, copied)| matches!(copied.is_done(), Ok(true)))
+        {
+            Some((oldest, _)) => Ok(oldest),
+            None => PinnedBlock::new(CHUNK_BYTES),
         }
-        // SAFETY: HIP writes one pointer.
-        unsafe {
-            fetch!(hipHostMalloc(
-                out,
-                CHUNK_BYTES,
-                hip_sys::hipHostMallocPortable
-            ))
-        }
-        .map(Handle)
     }
-}
 
-impl Drop for Staging {
-    fn drop(&mut self) {
-        let full = self.full.drain(..).map(|(chunk, _)| chunk);
-        let chunks: Vec<_> = full.chain(self.open.map(|(chunk, _)| chunk)).collect();
-        runtime::release(move || lock(&SPARE).extend(chunks));
+    /// Gives the chunks back. The stream has finished its work, and is not destroyed yet.
+    pub(crate) fn recycle(self) {
+        let full = self.full.into_iter().map(|(chunk, _)| chunk);
+        for chunk in full.chain(self.open.map(|(chunk, _)| chunk)) {
+            chunk.recycle(None);
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! The HIP runtime as a whole: whether it is there, its version, and when it may be called.
 
 mod lifecycle;
+mod quiet;
 mod version;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use lifecycle::ensure_callable;
-pub(crate) use lifecycle::{release, watch_exit};
+pub(crate) use lifecycle::{contain_panic, in_callback, release, watch_exit};
+pub(crate) use quiet::{Quiet, release_draining};
 use rocm_loader::{Library, Loaded};
 pub use version::{Version, runtime_version};
 

@@ -1,18 +1,22 @@
 //! Streams: queues of work that runs in order.
 
+mod callback;
+mod gate;
 mod op;
 mod queue;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use gate::{Exclusive, Loan};
 use hip_sys::{hipStream_t, ihipStream_t};
 pub use op::Op;
-pub(crate) use queue::{Queue, StreamId};
+pub(crate) use queue::{Id, Queue, new_id};
 
 use crate::call::{Handle, readiness};
+use crate::graph::ensure_not_capturing;
 use crate::memory::Staging;
 use crate::{Device, Error, Result, runtime};
 
@@ -24,7 +28,7 @@ use crate::{Device, Error, Result, runtime};
 pub struct Stream(Arc<Shared>);
 
 struct Shared {
-    id: StreamId,
+    id: Id,
     device: Device,
     raw: Handle<ihipStream_t>,
     queue: Arc<Queue>,
@@ -72,6 +76,7 @@ impl Stream {
     /// process instead.
     #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
+        ensure_not_capturing("synchronize")?;
         self.0.queue.drain()
     }
 
@@ -85,6 +90,7 @@ impl Stream {
 
     /// Makes this stream's later work wait for the work queued on `other` so far. The host goes on.
     pub fn wait_for(&self, other: &Self) -> Result<()> {
+        ensure_not_capturing("wait_for")?;
         other.queue().order_before(self.queue())
     }
 
@@ -100,12 +106,14 @@ impl Stream {
     }
 
     /// HIP's handle, which is valid for as long as this stream lives.
+    ///
+    /// Work that is queued on it directly is never captured; [`Op::raw_stream`] is for that.
     pub fn as_raw(&self) -> hipStream_t {
         self.0.raw.0
     }
 
     #[inline]
-    pub(crate) fn id(&self) -> StreamId {
+    pub(crate) fn id(&self) -> Id {
         self.0.id
     }
 
@@ -133,11 +141,15 @@ impl Stream {
 impl Drop for Shared {
     fn drop(&mut self) {
         let (queue, raw) = (self.queue.clone(), self.raw);
-        let staging = std::mem::take(&mut self.staging);
+        let staging = std::mem::take(
+            self.staging
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
         runtime::release(move || {
             let raw = raw;
             let _ = queue.drain();
-            drop(staging);
+            staging.recycle();
             queue.close();
             // SAFETY: we own the stream, and it is closed to everyone who remembers it.
             let _ = unsafe { call!(hipStreamDestroy(raw.0)) };

@@ -1,12 +1,19 @@
 //! The scope in which an operation gets its operands' addresses, correctly ordered.
 
 use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use hip_sys::hipStream_t;
 
+use super::gate::Pass;
 use crate::device::Entered;
-use crate::memory::Allocation;
+use crate::graph::Capture;
+use crate::memory::{Access, Allocation, HostOrder, Order};
 use crate::{Error, Pod, Resource, Result, Slice, SliceMut, Stream};
+
+/// A key that no allocation has, so that a capture notes every operand.
+const NO_FREE_PASS: u64 = u64::MAX;
 
 /// One operation on a stream, from [`Stream::submit`].
 ///
@@ -14,11 +21,30 @@ use crate::{Error, Pod, Resource, Result, Slice, SliceMut, Stream};
 #[derive(Debug)]
 pub struct Op<'env> {
     stream: &'env Stream,
-    /// The streams that must wait for this operation. It allocates only when there is a fence.
-    fenced: Vec<&'env Stream>,
+    raw_stream: hipStream_t,
+    /// What an operand's free pass must equal.
+    key: u64,
+    capture: Option<Rc<Capture>>,
+    /// These two allocate only for an operand that is not simply at home.
+    closings: Vec<Closing<'env>>,
+    passes: Vec<Pass>,
     _current: Entered,
     /// Invariant, or an operand could be borrowed for less than the whole call.
     env: PhantomData<&'env mut &'env ()>,
+}
+
+/// What must be done once the work is queued.
+#[derive(Debug)]
+enum Closing<'env> {
+    Fence(&'env Stream),
+    HostUse(&'env HostOrder, Access),
+}
+
+/// Which GPUs an operand may lie on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    OwnDevice,
+    Peers,
 }
 
 impl Stream {
@@ -42,27 +68,54 @@ impl Stream {
     /// ```
     ///
     /// An address is good only for work that is queued on [`Op::raw_stream`] before `enqueue`
-    /// returns.
+    /// returns. Inside [`capture`](Self::capture), that work goes into the graph.
     #[inline]
     pub fn submit<'env, R, E: From<Error>>(
         &'env self,
         enqueue: impl FnOnce(&mut Op<'env>) -> Result<R, E>,
     ) -> Result<R, E> {
-        let mut op = Op {
-            _current: self.device().enter()?,
-            stream: self,
-            fenced: Vec::new(),
-            env: PhantomData,
+        let _current = self.device().enter()?;
+        let capture = Capture::for_work_on(self)?;
+        let (raw_stream, key) = match &capture {
+            Some(capture) => (capture.raw_stream(), NO_FREE_PASS),
+            None => (self.0.raw.0, self.id().get()),
         };
-        enqueue(&mut op)
+        enqueue(&mut Op {
+            stream: self,
+            raw_stream,
+            key,
+            capture,
+            closings: Vec::new(),
+            passes: Vec::new(),
+            _current,
+            env: PhantomData,
+        })
     }
 }
 
 impl<'env> Op<'env> {
-    /// The stream to queue the work on.
+    /// The stream to queue the work on. In a capture it is another than usual, so ask each time.
     #[inline]
     pub fn raw_stream(&self) -> hipStream_t {
-        self.stream.as_raw()
+        self.raw_stream
+    }
+
+    /// Whether the work goes into a graph, and does not run now.
+    #[inline]
+    pub fn is_capturing(&self) -> bool {
+        self.capture.is_some()
+    }
+
+    /// Fails in a capture, for an operation that waits or that a graph cannot hold.
+    #[inline]
+    pub fn refuse_capture(&self, operation: &'static str) -> Result<()> {
+        match self.is_capturing() {
+            true => Err(Error::not_now(
+                operation,
+                "it cannot be captured into a graph",
+            )),
+            false => Ok(()),
+        }
     }
 
     /// The device address of an operand that the work only reads.
@@ -72,9 +125,8 @@ impl<'env> Op<'env> {
     /// If the operand is on another GPU, or needs a fence on a [strict](Stream::set_strict) stream.
     #[inline]
     pub fn read<T: Pod>(&mut self, operand: impl Into<Slice<'env, T>>) -> Result<*const T> {
-        let operand = operand.into();
-        self.order(operand.allocation())?;
-        Ok(operand.as_raw())
+        self.operand(operand.into(), Access::Read, Reach::OwnDevice)
+            .map(<*mut T>::cast_const)
     }
 
     /// The device address of an operand that the work may read and write.
@@ -84,9 +136,34 @@ impl<'env> Op<'env> {
     /// As for [`read`](Self::read).
     #[inline]
     pub fn write<T: Pod>(&mut self, operand: impl Into<SliceMut<'env, T>>) -> Result<*mut T> {
-        let operand = operand.into().into_slice();
-        self.order(operand.allocation())?;
-        Ok(operand.as_raw().cast_mut())
+        self.operand(operand.into().into_slice(), Access::Write, Reach::OwnDevice)
+    }
+
+    /// As [`read`](Self::read), for an operand that may lie on another GPU. A kernel can follow
+    /// such an address only with peer access enabled.
+    pub fn read_peer<T: Pod>(&mut self, operand: impl Into<Slice<'env, T>>) -> Result<*const T> {
+        self.operand(operand.into(), Access::Read, Reach::Peers)
+            .map(<*mut T>::cast_const)
+    }
+
+    /// As [`write`](Self::write), for an operand that may lie on another GPU.
+    pub fn write_peer<T: Pod>(&mut self, operand: impl Into<SliceMut<'env, T>>) -> Result<*mut T> {
+        self.operand(operand.into().into_slice(), Access::Write, Reach::Peers)
+    }
+
+    /// As [`write`](Self::write), through a shared borrow, for frameworks whose tensors share
+    /// their storage.
+    ///
+    /// # Safety
+    ///
+    /// The operand is not [`Frozen`](crate::Frozen), and no host view of it exists. Until the
+    /// `submit` call returns, other threads use these elements only on this same stream.
+    #[inline]
+    pub unsafe fn write_shared<T: Pod>(
+        &mut self,
+        operand: impl Into<Slice<'env, T>>,
+    ) -> Result<*mut T> {
+        self.operand(operand.into(), Access::Write, Reach::OwnDevice)
     }
 
     /// Notes that the work depends on `resource`, which then outlives it.
@@ -97,38 +174,101 @@ impl<'env> Op<'env> {
     #[inline]
     pub fn keep<R: Send + Sync>(&mut self, resource: &'env Resource<R>) -> Result<&'env R> {
         resource.note_use(self.stream)?;
+        if let Some(capture) = &self.capture {
+            capture.holdings().keep(resource);
+        }
         Ok(resource)
     }
 
-    #[inline]
-    fn order(&mut self, allocation: &'env Allocation) -> Result<()> {
-        if allocation.home().id() == self.stream.id() {
-            return Ok(());
-        }
-        self.fence(allocation.home())
+    pub(crate) fn capture(&self) -> Option<&Capture> {
+        self.capture.as_deref()
     }
 
-    #[cold]
-    fn fence(&mut self, home: &'env Stream) -> Result<()> {
-        if home.device() != self.stream.device() {
-            let (theirs, ours) = (home.device(), self.stream.device());
+    #[inline]
+    fn operand<T: Pod>(
+        &mut self,
+        operand: Slice<'env, T>,
+        access: Access,
+        reach: Reach,
+    ) -> Result<*mut T> {
+        if !operand.allocation().passes_freely(self.key) {
+            self.admit(operand.allocation(), access, reach)?;
+        }
+        Ok(operand.as_raw().cast_mut())
+    }
+
+    #[inline(never)]
+    fn admit(
+        &mut self,
+        allocation: &'env Arc<Allocation>,
+        access: Access,
+        reach: Reach,
+    ) -> Result<()> {
+        let ours = self.stream.device();
+        let theirs = allocation.home().map_or(ours, Stream::device);
+        if theirs != ours && reach == Reach::OwnDevice {
             let reason = format_args!("a buffer on {theirs} cannot be used by a stream of {ours}");
             return Err(Error::invalid("submit", reason));
         }
-        if !self.fenced.contains(&home) {
+        if let Some(capture) = &self.capture {
+            // A fence would pull the home stream into the capture. The launch sets it instead.
+            capture.holdings().hold(allocation, access);
+            return Ok(());
+        }
+        self.passes.extend(allocation.gate_to_pass().map(Pass::new));
+        self.order(allocation, access)
+    }
+
+    /// Orders the work against an allocation's other uses. The caller has seen to its gate.
+    pub(crate) fn order(&mut self, allocation: &'env Allocation, access: Access) -> Result<()> {
+        match allocation.order() {
+            Order::Home(home) => self.fence(home),
+            Order::Frozen(..) if allocation.passes_freely(self.key) => Ok(()),
+            Order::Frozen(_, readers) => {
+                readers.admit(self.stream)?;
+                allocation.grant_free_pass(self.stream);
+                Ok(())
+            }
+            Order::Host(order) => {
+                order.begin(self.stream.queue(), access)?;
+                self.closings.push(Closing::HostUse(order, access));
+                Ok(())
+            }
+        }
+    }
+
+    /// Places the work between what `home` has queued so far and what it queues afterwards.
+    pub(crate) fn fence(&mut self, home: &'env Stream) -> Result<()> {
+        if home == self.stream {
+            return Ok(());
+        }
+        let is_open =
+            |closing: &Closing<'_>| matches!(closing, Closing::Fence(open) if *open == home);
+        if !self.closings.iter().any(is_open) {
             self.stream.admit_fence(home)?;
-            self.fenced.push(home);
+            self.closings.push(Closing::Fence(home));
         }
         // Again for each operand: since the last one, more work may have been queued at home.
-        self.stream.wait_for(home)
+        home.queue().order_before(self.stream.queue())
+    }
+
+    #[inline(never)]
+    fn close(&self) {
+        let queue = self.stream.queue();
+        for closing in &self.closings {
+            match *closing {
+                Closing::Fence(home) => queue.order_before_or_drain(home.queue()),
+                Closing::HostUse(order, access) => order.end(queue, access),
+            }
+        }
     }
 }
 
 impl Drop for Op<'_> {
     #[inline]
     fn drop(&mut self) {
-        for home in &self.fenced {
-            self.stream.queue().order_before_or_drain(home.queue());
+        if !self.closings.is_empty() {
+            self.close();
         }
     }
 }

@@ -11,13 +11,18 @@ use crate::event::RawEvent;
 use crate::runtime::lock;
 use crate::{Device, Result};
 
-/// Our own identity for a stream. HIP's handle will not do: addresses come back, and the null
-/// stream's is the same on every device.
-pub(crate) type StreamId = NonZeroU64;
+/// Our own identity for a stream or a host-visible buffer. For a stream HIP's handle will not do:
+/// addresses come back, and the null stream's is the same on every device.
+pub(crate) type Id = NonZeroU64;
+
+pub(crate) fn new_id() -> Id {
+    static MADE: AtomicU64 = AtomicU64::new(0);
+    Id::MIN.saturating_add(MADE.fetch_add(1, Ordering::Relaxed))
+}
 
 #[derive(Debug)]
 pub(crate) struct Queue {
-    pub(crate) id: StreamId,
+    pub(crate) id: Id,
     pub(crate) device: Device,
     raw: Handle<ihipStream_t>,
     /// Once closed, all of its work is done and `raw` may be gone.
@@ -28,9 +33,8 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(super) fn new(device: Device, raw: hipStream_t) -> Self {
-        static MADE: AtomicU64 = AtomicU64::new(0);
         Self {
-            id: NonZeroU64::MIN.saturating_add(MADE.fetch_add(1, Ordering::Relaxed)),
+            id: new_id(),
             device,
             raw: Handle(raw),
             closed: RwLock::new(false),
@@ -48,14 +52,26 @@ impl Queue {
         (!*closed).then(|| work(self.raw.0)).transpose()
     }
 
-    /// Adds this stream to a set, from which closed ones are dropped. Says whether it was new.
-    pub(crate) fn add_to(self: &Arc<Self>, set: &mut Vec<Arc<Self>>) -> bool {
-        let is_new = !set.iter().any(|member| member.id == self.id);
-        if is_new {
+    /// Adds this stream to a set, from which closed ones are dropped.
+    pub(crate) fn add_to(self: &Arc<Self>, set: &mut Vec<Arc<Self>>) {
+        if !set.iter().any(|member| member.id == self.id) {
             set.retain(|member| !member.closed.try_read().is_ok_and(|closed| *closed));
             set.push(self.clone());
         }
-        is_new
+    }
+
+    /// Records `event`, which may from then on be queried or waited for only while this is open.
+    pub(crate) fn record(&self, event: &RawEvent) -> Result<()> {
+        // SAFETY: the stream is open.
+        let record = |raw| unsafe { event.record(raw) };
+        self.while_open(record).map(drop)
+    }
+
+    /// Makes the later work here wait for `event`.
+    pub(crate) fn wait_for(&self, event: &RawEvent) -> Result<()> {
+        // SAFETY: the stream is open.
+        let wait = |raw| unsafe { event.hold_back(raw) };
+        self.while_open(wait).map(drop)
     }
 
     /// Blocks until the work queued so far is done.
@@ -76,11 +92,9 @@ impl Queue {
                 Some(event) => event,
                 empty => empty.insert(RawEvent::untimed()?),
             };
-            // SAFETY: both streams are open, and the event is of this one's device.
-            unsafe {
-                event.record(raw)?;
-                waiter.while_open(|waiter| event.hold_back(waiter))
-            }
+            // SAFETY: the stream is open, and the event goes when it closes.
+            unsafe { event.record(raw)? };
+            waiter.wait_for(event)
         };
         self.while_open(fence).map(drop)
     }

@@ -10,8 +10,8 @@ use std::sync::Mutex;
 use shelf::{Bins, Shelf};
 
 use crate::call::Handle;
-use crate::runtime::{self, lock};
-use crate::stream::StreamId;
+use crate::runtime::{self, Quiet, lock};
+use crate::stream::Id;
 use crate::{Device, Error, ErrorKind, Result, Stream};
 
 /// The figures of one cache of memory. Sizes are in bytes, as rounded up by the cache.
@@ -31,18 +31,18 @@ pub struct CacheStats {
 }
 
 impl CacheStats {
-    fn note_use(&mut self, bytes: usize) {
+    pub(super) fn note_use(&mut self, bytes: usize) {
         self.in_use += bytes;
         self.peak_in_use = self.peak_in_use.max(self.in_use);
     }
 
-    fn note_hit(&mut self, bytes: usize) {
+    pub(super) fn note_hit(&mut self, bytes: usize) {
         self.note_use(bytes);
         self.cached -= bytes;
         self.hits += 1;
     }
 
-    fn note_miss(&mut self, bytes: usize) {
+    pub(super) fn note_miss(&mut self, bytes: usize) {
         self.note_use(bytes);
         self.misses += 1;
     }
@@ -50,7 +50,7 @@ impl CacheStats {
 
 /// One allocation from HIP. Whoever holds it must recycle or free it.
 #[derive(Debug)]
-pub(super) struct Block {
+pub(crate) struct Block {
     address: Handle<c_void>,
     bytes: usize,
 }
@@ -58,6 +58,10 @@ pub(super) struct Block {
 impl Block {
     pub(super) fn address(&self) -> *mut c_void {
         self.address.0
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     fn allocate(bytes: usize) -> Result<Self> {
@@ -73,7 +77,7 @@ impl Block {
 }
 
 /// The block sizes that may serve a request: the one to allocate, up to a quarter more.
-fn fitting_sizes(bytes: usize) -> RangeInclusive<usize> {
+pub(crate) fn fitting_sizes(bytes: usize) -> RangeInclusive<usize> {
     let step = (bytes.next_power_of_two() / 16).clamp(512, 2 << 20);
     let size = bytes.next_multiple_of(step);
     size..=size + size / 4
@@ -85,7 +89,7 @@ pub(crate) struct DeviceCache(Mutex<Contents>);
 #[derive(Debug, Default)]
 struct Contents {
     /// Blocks that a stream's queued work may still be using.
-    shelves: BTreeMap<StreamId, Shelf>,
+    shelves: BTreeMap<Id, Shelf>,
     /// Blocks of streams that are gone.
     idle: Bins,
     limit: Option<usize>,
@@ -93,7 +97,7 @@ struct Contents {
 }
 
 impl Contents {
-    fn take(&mut self, stream: StreamId, sizes: &RangeInclusive<usize>) -> Option<Block> {
+    fn take(&mut self, stream: Id, sizes: &RangeInclusive<usize>) -> Option<Block> {
         let own = self.shelves.get_mut(&stream);
         let block = own
             .and_then(|shelf| shelf.take_for_owner(sizes))
@@ -124,6 +128,12 @@ impl DeviceCache {
         let _current = device.enter()?;
         let block = match Block::allocate(if is_cacheable { *sizes.start() } else { bytes }) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                // During a capture nothing may be freed, so a larger block has to do.
+                if Quiet::is_on()
+                    && let Some(block) = lock(&self.0).take(stream.id(), &(bytes..=usize::MAX))
+                {
+                    return Ok(block);
+                }
                 self.trim()?;
                 Block::allocate(bytes).map_err(|error| explain(error, device, bytes))?
             }
@@ -140,8 +150,7 @@ impl DeviceCache {
         let cached = contents.stats.cached + block.bytes;
         if contents.limit.is_some_and(|limit| cached > limit) {
             drop(contents);
-            let _ = block.free();
-            return;
+            return runtime::release_draining(move || drop(block.free()));
         }
         contents.stats.cached = cached;
         let shelf = contents.shelves.entry(stream.id());
@@ -151,7 +160,7 @@ impl DeviceCache {
     }
 
     /// Opens the blocks of a stream that has finished its last work to all others.
-    pub(crate) fn retire_stream(&self, stream: StreamId) {
+    pub(crate) fn retire_stream(&self, stream: Id) {
         let mut contents = lock(&self.0);
         if let Some(shelf) = contents.shelves.remove(&stream) {
             shelf
@@ -162,6 +171,9 @@ impl DeviceCache {
 
     fn trim(&self) -> Result<usize> {
         runtime::ensure_callable()?;
+        if Quiet::is_on() {
+            return Ok(0);
+        }
         let mut contents = lock(&self.0);
         let shelves = std::mem::take(&mut contents.shelves).into_values();
         let idle = std::mem::take(&mut contents.idle).into_blocks();
@@ -193,7 +205,7 @@ impl Device {
     /// Gives all cached memory back to the driver, and returns how many bytes that was.
     ///
     /// It waits for the whole device, unless nothing is cached. An allocation that finds no room
-    /// does this by itself.
+    /// does this by itself. While any thread captures a graph, it does nothing.
     #[doc(alias = "hipFree")]
     pub fn trim_cache(self) -> Result<usize> {
         self.cache().trim()

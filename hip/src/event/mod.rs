@@ -1,73 +1,23 @@
 //! Events: points in a stream's work.
 
-use std::ffi::c_uint;
+mod completion;
+mod raw;
+
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hip_sys::{hipEvent_t, hipStream_t, ihipEvent_t};
+pub use completion::Completion;
+use completion::Watch;
+use hip_sys::hipEvent_t;
+pub(crate) use raw::RawEvent;
 
-use crate::call::{Handle, readiness};
-use crate::{Error, Result, Stream, runtime};
-
-/// A HIP event that we own, on the device that was current when it was made.
-#[derive(Debug)]
-pub(crate) struct RawEvent(Handle<ihipEvent_t>);
-
-impl RawEvent {
-    pub(crate) fn untimed() -> Result<Self> {
-        Self::new(hip_sys::hipEventDisableTiming)
-    }
-
-    fn new(flags: c_uint) -> Result<Self> {
-        // A thread that waits for it sleeps, where by default it would spin.
-        let flags = flags | hip_sys::hipEventBlockingSync;
-        // SAFETY: HIP writes one handle.
-        unsafe { fetch!(hipEventCreateWithFlags(out, flags)) }.map(|raw| Self(Handle(raw)))
-    }
-
-    /// # Safety
-    ///
-    /// `stream` is alive, and stays so until this event's last query or wait: HIP looks at it then.
-    pub(crate) unsafe fn record(&self, stream: hipStream_t) -> Result<()> {
-        // SAFETY: we own the event, and the caller vouches for the stream.
-        unsafe { call!(hipEventRecord(self.0.0, stream)) }
-    }
-
-    /// Makes the later work of `stream` wait for the last record.
-    ///
-    /// # Safety
-    ///
-    /// `stream` is alive.
-    pub(crate) unsafe fn hold_back(&self, stream: hipStream_t) -> Result<()> {
-        // SAFETY: we own the event, and the caller vouches for the stream.
-        unsafe { call!(hipStreamWaitEvent(stream, self.0.0, 0)) }
-    }
-
-    pub(crate) fn is_done(&self) -> Result<bool> {
-        // SAFETY: we own the event, and whoever recorded it keeps its stream alive.
-        readiness(unsafe { call!(hipEventQuery(self.0.0)) })
-    }
-
-    pub(crate) fn synchronize(&self) -> Result<()> {
-        // SAFETY: as in `is_done`.
-        unsafe { call!(hipEventSynchronize(self.0.0)) }
-    }
-}
-
-impl Drop for RawEvent {
-    fn drop(&mut self) {
-        let raw = self.0;
-        runtime::release(move || {
-            let raw = raw;
-            // SAFETY: we own the event. HIP keeps what queued waits still need of it.
-            let _ = unsafe { call!(hipEventDestroy(raw.0)) };
-        });
-    }
-}
+use crate::stream::{Id, new_id};
+use crate::{Error, Result, Stream};
 
 /// A point in a stream's work, which is reached when everything queued before it is done.
 ///
-/// An event is recorded once, when it is made. Clones name the same point.
+/// An event is recorded once, when it is made. Clones name the same point. It can be `.await`ed.
 #[derive(Clone, Debug)]
 pub struct Event(Arc<Recorded>);
 
@@ -76,6 +26,9 @@ struct Recorded {
     raw: RawEvent,
     is_timed: bool,
     stream: Stream,
+    /// Ids taken before and after the recording, which tell the order of two events.
+    recording: Range<Id>,
+    watch: Watch,
 }
 
 impl Stream {
@@ -93,26 +46,43 @@ impl Stream {
     /// Makes this stream's later work wait for `event`. The host goes on.
     #[doc(alias = "hipStreamWaitEvent")]
     pub fn wait_event(&self, event: &Event) -> Result<()> {
-        // SAFETY: the stream is the operation's own.
-        self.submit(|op| unsafe { event.0.raw.hold_back(op.raw_stream()) })
+        self.submit(|op| {
+            op.refuse_capture("wait_event")?;
+            match event.0.watch.is_done().transpose()? {
+                Some(true) => Ok(()),
+                // HIP keeps an event locked while a thread waits for it, so wait for a little more.
+                Some(false) => self.wait_for(event.stream()),
+                // SAFETY: the stream is the operation's own.
+                None => unsafe { event.0.raw.hold_back(op.raw_stream()) },
+            }
+        })
     }
 }
 
 impl Event {
     fn record(stream: &Stream, is_timed: bool) -> Result<Self> {
         stream.submit(|op| {
+            op.refuse_capture("record_event")?;
             let raw = match is_timed {
                 true => RawEvent::new(hip_sys::hipEventDefault)?,
                 false => RawEvent::untimed()?,
             };
+            let before = new_id();
             // SAFETY: the event keeps its stream alive.
             unsafe { raw.record(op.raw_stream())? };
             Ok(Self(Arc::new(Recorded {
                 raw,
                 is_timed,
                 stream: stream.clone(),
+                recording: before..new_id(),
+                watch: Watch::default(),
             })))
         })
+    }
+
+    /// Whether it comes before `other` on the same stream.
+    fn precedes(&self, other: &Self) -> bool {
+        self.stream() == other.stream() && self.0.recording.end < other.0.recording.start
     }
 
     /// The stream that it was recorded on.
@@ -123,7 +93,11 @@ impl Event {
     /// Whether the point has been reached. It does not wait.
     #[doc(alias = "hipEventQuery")]
     pub fn is_done(&self) -> Result<bool> {
-        self.0.raw.is_done()
+        crate::ensure_callable()?;
+        self.0
+            .watch
+            .is_done()
+            .unwrap_or_else(|| self.0.raw.is_done())
     }
 
     /// Blocks until the point is reached.
@@ -157,6 +131,6 @@ impl Event {
 
     /// HIP's handle, which is valid for as long as this event lives. Do not record it again.
     pub fn as_raw(&self) -> hipEvent_t {
-        self.0.raw.0.0
+        self.0.raw.as_raw()
     }
 }
