@@ -62,6 +62,22 @@ pub fn clear_last_error() {
     }
 }
 
+/// This thread's last HIP failure, which is how a `<<<...>>>` launch in C++ reports. It stays set.
+///
+/// ROCm 6 forgets it at the next call that succeeds, so ask at once.
+#[doc(alias = "hipPeekAtLastError")]
+pub fn peek_last_error() -> Result<()> {
+    crate::ensure_callable()?;
+    // SAFETY: it takes no arguments.
+    match unsafe { hip_sys::hipPeekAtLastError()? } {
+        hipError_t::hipSuccess => Ok(()),
+        status => Err(Error::Call {
+            function: "an earlier call",
+            status,
+        }),
+    }
+}
+
 /// Reads the result of a query, for which "not ready" is an answer.
 pub(crate) fn readiness(query: Result<()>) -> Result<bool> {
     match query {

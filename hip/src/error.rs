@@ -1,5 +1,6 @@
 //! What can go wrong.
 
+use std::ffi::CStr;
 use std::fmt;
 
 use hip_sys::hipError_t;
@@ -89,6 +90,20 @@ impl Error {
         }
     }
 
+    /// HIP's own words for the status, such as "out of memory", if it was HIP that failed.
+    #[doc(alias = "hipGetErrorString")]
+    pub fn description(&self) -> Option<&'static str> {
+        crate::ensure_callable().ok()?;
+        // SAFETY: HIP answers any number with a constant C string, or with null.
+        unsafe {
+            let text = hip_sys::hipGetErrorString(self.status()?).ok()?;
+            (!text.is_null())
+                .then(|| CStr::from_ptr(text))?
+                .to_str()
+                .ok()
+        }
+    }
+
     #[cold]
     pub(crate) fn refused(
         operation: &'static str,
@@ -104,6 +119,15 @@ impl Error {
 
     pub(crate) fn invalid(operation: &'static str, reason: impl fmt::Display) -> Self {
         Self::refused(operation, ErrorKind::InvalidArgument, reason)
+    }
+
+    /// Lets one status pass as a success.
+    pub(crate) fn unless(self, status: hipError_t) -> Result<()> {
+        if self.status() == Some(status) {
+            Ok(())
+        } else {
+            Err(self)
+        }
     }
 
     pub(crate) fn is_out_of_memory(&self) -> bool {

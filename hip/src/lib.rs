@@ -35,8 +35,11 @@ mod runtime;
 mod stream;
 
 pub use bytemuck::Pod;
-pub use call::clear_last_error;
-pub use device::Device;
+pub use call::{clear_last_error, peek_last_error};
+pub use device::{
+    Capabilities, Device, Family, Fp8Flavor, Limit, Link, LinkKind, MatrixUnit, MemoryInfo,
+    PciAddress, Precision, Properties, Target, Uuid, WaitPolicy,
+};
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use event::{Completion, Event};
 pub use graph::{Graph, Update};
@@ -46,7 +49,9 @@ pub use memory::host::{
     PinnedBuffer, Placement, Registered, RegisteredVec, pinned_cache_stats, set_pinned_cache_limit,
     trim_pinned_cache,
 };
-pub use memory::{Buffer, CacheStats, Frozen, Slice, SliceMut};
+pub use memory::{Buffer, CacheStats, Frozen, Pitched, Slice, SliceMut};
 pub use resource::Resource;
-pub use runtime::{Version, ensure_callable, is_installed, load_library, runtime_version};
-pub use stream::{Op, Stream};
+pub use runtime::{
+    Version, driver_version, ensure_callable, is_installed, load_library, runtime_version,
+};
+pub use stream::{Op, Priority, Semaphore, Stream};

@@ -79,7 +79,7 @@ impl Blas {
     pub fn new(stream: &Stream) -> Result<Self> {
         let device = stream.device();
         let library = hip::load_library(Library::Rocblas)?;
-        kernels::ensure_built_for(library.path(), &device.target()?)?;
+        kernels::ensure_built_for(library.path(), device.target()?.architecture())?;
         let workspace = stream.alloc::<u8>(WORKSPACE_BYTES)?;
         let handle = device.with_current(|| {
             let handle = device.retry_after_trim(Error::is_out_of_memory, Handle::new)?;

@@ -11,8 +11,7 @@ const FOLDER_VARIABLE: &str = "ROCBLAS_TENSILE_LIBPATH";
 /// Stands for the one catalogue of a build that does not keep one per architecture.
 const EVERY_ARCHITECTURE: &str = "";
 
-pub(crate) fn ensure_built_for(library: &Path, target: &str) -> Result<()> {
-    let architecture = target.split(':').next().unwrap_or(target);
+pub(crate) fn ensure_built_for(library: &Path, architecture: &str) -> Result<()> {
     let chosen = env::var_os(FOLDER_VARIABLE).map(PathBuf::from);
     match obstacle(library, chosen, architecture) {
         Some(reason) => Err(Error::refused("Blas::new", ErrorKind::NotSupported, reason)),

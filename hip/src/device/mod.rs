@@ -1,17 +1,27 @@
 //! GPUs.
 
 mod current;
+mod identity;
+mod peer;
+mod properties;
+mod settings;
+mod target;
 
-pub(crate) use current::Entered;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+pub(crate) use current::Entered;
 use hip_sys::{hipDevice_t, hipDeviceProp_tR0600};
+pub use identity::{PciAddress, Uuid};
 use once_cell::sync::OnceCell;
+pub use peer::{Link, LinkKind};
+pub use properties::{MemoryInfo, Properties};
+pub use settings::{Limit, WaitPolicy};
+pub use target::{Capabilities, Family, Fp8Flavor, MatrixUnit, Precision, Target};
 
-use crate::call::text_of;
 use crate::memory::DeviceCache;
-use crate::{Error, ErrorKind, Result, runtime};
+use crate::runtime::{self, Quiet};
+use crate::{Error, ErrorKind, Result, Stream};
 
 /// One GPU. It is a plain number underneath, and free to copy.
 #[derive(Clone, Copy)]
@@ -23,6 +33,7 @@ struct State {
     is_only: bool,
     properties: OnceCell<RawProperties>,
     cache: DeviceCache,
+    null_stream: OnceCell<Stream>,
 }
 
 struct RawProperties(Box<hipDeviceProp_tR0600>);
@@ -40,13 +51,17 @@ fn states() -> Result<&'static [State]> {
         // SAFETY: zero is the only valid flag, and HIP then writes one integer.
         let count = unsafe { call!(hipInit(0)).and_then(|()| fetch!(hipGetDeviceCount(out)))? };
         runtime::watch_exit();
-        let state = |ordinal| State {
-            ordinal,
-            is_only: count == 1,
-            properties: OnceCell::new(),
-            cache: DeviceCache::default(),
+        let state = |ordinal| {
+            Ok(State {
+                // SAFETY: HIP writes one integer.
+                ordinal: unsafe { fetch!(hipDeviceGet(out, ordinal))? },
+                is_only: count == 1,
+                properties: OnceCell::new(),
+                cache: DeviceCache::default(),
+                null_stream: OnceCell::new(),
+            })
         };
-        Ok((0..count).map(state).collect())
+        (0..count).map(state).collect()
     })?;
     Ok(states)
 }
@@ -57,7 +72,7 @@ impl Device {
     /// # Errors
     ///
     /// [`ErrorKind::NotInstalled`] without ROCm, and [`ErrorKind::NoDevice`] without that GPU.
-    #[doc(alias = "hipInit")]
+    #[doc(alias("hipInit", "hipDeviceGet"))]
     pub fn new(ordinal: usize) -> Result<Self> {
         let states = states()?;
         states.get(ordinal).map(Self).ok_or_else(|| {
@@ -86,26 +101,23 @@ impl Device {
         self.0.ordinal as usize
     }
 
-    /// The product's name, such as "AMD Instinct MI210". A simulated GPU's starts with "Simulated".
-    pub fn name(self) -> Result<String> {
-        Ok(text_of(&self.raw_properties()?.name))
-    }
-
-    /// Whether this is the simulator's GPU.
-    pub fn is_simulated(self) -> Result<bool> {
-        Ok(self.name()?.starts_with("Simulated"))
-    }
-
-    /// The architecture and its features, such as `gfx90a:sramecc+:xnack-`.
-    pub fn target(self) -> Result<String> {
-        Ok(text_of(&self.raw_properties()?.gcnArchName))
-    }
-
-    /// The size of its memory in bytes.
-    #[doc(alias = "hipDeviceTotalMem")]
-    pub fn total_memory(self) -> Result<usize> {
-        // SAFETY: HIP writes one integer.
-        unsafe { fetch!(hipDeviceTotalMem(out, self.as_raw())) }
+    /// Blocks until all work on this GPU is done, that of other libraries too.
+    ///
+    /// # Errors
+    ///
+    /// While any thread captures a graph, which the wait would spoil. Prefer
+    /// [`Stream::synchronize`].
+    #[doc(alias = "hipDeviceSynchronize")]
+    pub fn synchronize(self) -> Result<()> {
+        let _current = self.enter()?;
+        if Quiet::is_on() {
+            return Err(Error::not_now(
+                "Device::synchronize",
+                "a graph is being captured",
+            ));
+        }
+        // SAFETY: it takes no arguments.
+        unsafe { call!(hipDeviceSynchronize()) }
     }
 
     /// The GPU that HIP knows by this number.
@@ -126,6 +138,10 @@ impl Device {
                 .map(|properties| RawProperties(Box::new(properties)))
         })?;
         Ok(&properties.0)
+    }
+
+    pub(crate) fn null_stream_slot(self) -> &'static OnceCell<Stream> {
+        &self.0.null_stream
     }
 
     pub(crate) fn cache(self) -> &'static DeviceCache {

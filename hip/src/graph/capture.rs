@@ -7,6 +7,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -90,18 +91,14 @@ impl Capture {
     /// Memory that stays the graph's. One that was dropped earlier in the capture is used again, so
     /// a graph holds the peak of its temporaries and not their sum.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        let reuse = |key: &usize| self.holdings.borrow().private_allocation(*key);
-        let largest = fitting_sizes(bytes).end().saturating_mul(2);
-        if let Some(allocation) = self
-            .temporaries
-            .borrow()
-            .range(bytes..=largest)
-            .flat_map(|(_, keys)| keys)
-            .find_map(reuse)
-        {
+        let snug = *fitting_sizes(bytes).end();
+        if let Some(allocation) = self.reuse(bytes..=snug.saturating_mul(2)) {
             return Ok(allocation);
         }
-        let allocation = Allocation::cached(&self.stream, bytes)?;
+        let allocation = match Allocation::cached(&self.stream, bytes) {
+            Ok(allocation) => allocation,
+            Err(error) => return self.reuse(bytes..=usize::MAX).ok_or(error),
+        };
         let key = self.holdings().hold_temporary(&allocation);
         self.temporaries
             .borrow_mut()
@@ -109,6 +106,12 @@ impl Capture {
             .or_default()
             .push(key);
         Ok(allocation)
+    }
+
+    fn reuse(&self, sizes: RangeInclusive<usize>) -> Option<Arc<Allocation>> {
+        let (temporaries, holdings) = (self.temporaries.borrow(), self.holdings.borrow());
+        let mut keys = temporaries.range(sizes).flat_map(|(_, keys)| keys);
+        keys.find_map(|key| holdings.private_allocation(*key))
     }
 
     /// A pinned copy of `data` that lives as long as the graph.

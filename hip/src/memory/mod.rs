@@ -4,9 +4,11 @@ mod allocation;
 mod buffer;
 mod cache;
 mod copy;
+mod copy_pitched;
 mod fill;
 mod frozen;
 pub(crate) mod host;
+mod pitched;
 mod slice;
 mod staging;
 
@@ -16,6 +18,7 @@ pub use cache::CacheStats;
 pub(crate) use cache::{DeviceCache, fitting_sizes};
 pub use frozen::Frozen;
 pub(crate) use host::HostOrder;
+pub use pitched::Pitched;
 pub use slice::{Slice, SliceMut};
 pub(crate) use staging::Staging;
 

@@ -10,7 +10,7 @@ pub use lifecycle::ensure_callable;
 pub(crate) use lifecycle::{contain_panic, in_callback, release, watch_exit};
 pub(crate) use quiet::{Quiet, release_draining};
 use rocm_loader::{Library, Loaded};
-pub use version::{Version, runtime_version};
+pub use version::{Version, driver_version, runtime_version};
 
 use crate::Result;
 

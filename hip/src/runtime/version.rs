@@ -47,6 +47,13 @@ pub fn runtime_version() -> Result<Version> {
     unsafe { fetch!(hipRuntimeGetVersion(out)) }.map(Version::decode)
 }
 
+/// The version of HIP's driver interface. On Linux it is that of the library. It needs no GPU.
+#[doc(alias = "hipDriverGetVersion")]
+pub fn driver_version() -> Result<Version> {
+    // SAFETY: HIP writes one integer.
+    unsafe { fetch!(hipDriverGetVersion(out)) }.map(Version::decode)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

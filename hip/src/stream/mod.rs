@@ -1,9 +1,12 @@
 //! Streams: queues of work that runs in order.
 
 mod callback;
+mod foreign;
 mod gate;
 mod op;
+mod options;
 mod queue;
+mod semaphore;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -13,7 +16,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) use gate::{Exclusive, Loan};
 use hip_sys::{hipStream_t, ihipStream_t};
 pub use op::Op;
+pub use options::Priority;
 pub(crate) use queue::{Id, Queue, new_id};
+pub use semaphore::Semaphore;
 
 use crate::call::{Handle, readiness};
 use crate::graph::ensure_not_capturing;
@@ -31,30 +36,27 @@ struct Shared {
     id: Id,
     device: Device,
     raw: Handle<ihipStream_t>,
+    ownership: Ownership,
     queue: Arc<Queue>,
     fences: AtomicU64,
     strict: AtomicBool,
     staging: Mutex<Staging>,
 }
 
-impl Device {
-    /// Creates a stream on this GPU. It never waits for the null stream.
-    #[doc(alias = "hipStreamCreateWithFlags")]
-    pub fn create_stream(self) -> Result<Stream> {
-        let _current = self.enter()?;
-        // SAFETY: HIP writes one handle.
-        let raw = unsafe { fetch!(hipStreamCreateWithFlags(out, hip_sys::hipStreamNonBlocking))? };
-        Ok(Stream::wrap(self, raw))
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ownership {
+    Owned,
+    Borrowed,
 }
 
 impl Stream {
-    fn wrap(device: Device, raw: hipStream_t) -> Self {
+    fn wrap(device: Device, raw: hipStream_t, ownership: Ownership) -> Self {
         let queue = Arc::new(Queue::new(device, raw));
         Self(Arc::new(Shared {
             id: queue.id,
             device,
             raw: Handle(raw),
+            ownership,
             queue,
             fences: AtomicU64::new(0),
             strict: AtomicBool::new(false),
@@ -140,7 +142,7 @@ impl Stream {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        let (queue, raw) = (self.queue.clone(), self.raw);
+        let (queue, raw, ownership) = (self.queue.clone(), self.raw, self.ownership);
         let staging = std::mem::take(
             self.staging
                 .get_mut()
@@ -151,8 +153,10 @@ impl Drop for Shared {
             let _ = queue.drain();
             staging.recycle();
             queue.close();
-            // SAFETY: we own the stream, and it is closed to everyone who remembers it.
-            let _ = unsafe { call!(hipStreamDestroy(raw.0)) };
+            if ownership == Ownership::Owned {
+                // SAFETY: we own the stream, and it is closed to everyone who remembers it.
+                let _ = unsafe { call!(hipStreamDestroy(raw.0)) };
+            }
         });
     }
 }

@@ -1,8 +1,8 @@
 //! Finding GPUs, and the thread's current one.
 
-use hip::{Device, ErrorKind, sys};
+use hip::{Device, ErrorKind, Limit, LinkKind, MatrixUnit, WaitPolicy, sys};
 
-use crate::support::{assert_refused, device, stream};
+use crate::support::{assert_refused, device, in_own_process, stream};
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
@@ -25,7 +25,10 @@ fn a_gpu_past_the_last_is_refused() {
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_simulated_gpu_says_what_it_is() {
     assert!(device().is_simulated().unwrap());
-    assert_eq!(device().target().unwrap(), "gfx90a:sramecc+:xnack-");
+    assert_eq!(
+        device().target().unwrap().as_str(),
+        "gfx90a:sramecc+:xnack-"
+    );
     assert!(hip::is_installed() && hip::runtime_version().unwrap().is_at_least(6, 0));
 }
 
@@ -59,4 +62,138 @@ fn a_buffer_of_another_simulated_gpu_is_refused() {
     );
     assert_refused(buffer.move_to(&other), wrong, "the stream is on GPU 1");
     assert_eq!(buffer.to_vec().unwrap(), [0; 4]);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn the_simulated_gpu_has_the_properties_of_an_mi210() {
+    let properties = device().properties().unwrap();
+    assert_eq!((properties.compute_units, properties.wave_size), (104, 64));
+    assert_eq!(
+        (properties.max_block_size, properties.shared_bytes_per_block),
+        ([1024; 3], 64 << 10)
+    );
+    assert_eq!(
+        (properties.clock_khz, properties.memory_bus_bits),
+        (1_700_000, 4096)
+    );
+    assert!(
+        properties.has_large_bar && properties.has_cooperative_launch && !properties.is_integrated
+    );
+    assert_eq!(device().compute_capability().unwrap(), (9, 0));
+    let capabilities = device().target().unwrap().capabilities().unwrap();
+    assert_eq!(capabilities.matrix_unit, Some(MatrixUnit::Mfma));
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn attributes_and_versions_agree_with_each_other() {
+    let wave_size = device().attribute(sys::hipDeviceAttribute_t::hipDeviceAttributeWarpSize);
+    assert_eq!(
+        wave_size.unwrap().cast_unsigned(),
+        device().properties().unwrap().wave_size
+    );
+    let unknown = device()
+        .attribute(sys::hipDeviceAttribute_t(77_777))
+        .unwrap_err();
+    assert_eq!(unknown.description(), Some("invalid argument"));
+    assert_eq!(
+        hip::driver_version().unwrap().major,
+        hip::runtime_version().unwrap().major
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn simulated_gpus_are_told_apart_by_address_and_uuid() {
+    let [first, second] = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
+    assert_eq!(
+        Device::at_pci_address(second.pci_address().unwrap()).unwrap(),
+        second
+    );
+    let nowhere = "0000:01:1f.0".parse().unwrap();
+    assert_refused(
+        Device::at_pci_address(nowhere),
+        ErrorKind::NoDevice,
+        "no GPU at 0000:01:1f.0",
+    );
+    let uuids = [first, second].map(|device| device.uuid().unwrap().to_string());
+    assert!(
+        uuids[0] != uuids[1] && uuids[0].len() == "GPU-".len() + 16,
+        "{uuids:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn simulated_peers_are_linked_and_copy_both_ways() {
+    let [first, second] = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
+    let link = first.link_to(second).unwrap();
+    assert_eq!((link.kind, link.hops), (LinkKind::Xgmi, 1));
+    assert_refused(
+        first.enable_peer_access(first),
+        ErrorKind::NotSupported,
+        "as a peer",
+    );
+
+    let (here, there) = (stream(), second.create_stream().unwrap());
+    let source = here.filled(100_000, 3u32).unwrap();
+    let (mut far, mut back) = (there.zeros(100_000).unwrap(), here.zeros(100_000).unwrap());
+    here.copy_peer(&source, &mut far).unwrap();
+    here.copy_peer(&far, &mut back).unwrap();
+    there.fill(&mut far, 0).unwrap();
+    assert!(back.to_vec().unwrap().iter().all(|&value| value == 3));
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn simulated_peer_access_is_switched_on_and_off() {
+    in_own_process(|| {
+        let peer = Device::new(1).unwrap();
+        let is_on = || {
+            // SAFETY: there is no work.
+            unsafe { sys::hipDeviceDisablePeerAccess(1) }.unwrap() == sys::hipError_t::hipSuccess
+        };
+        (0..2).for_each(|_| device().enable_peer_access(peer).unwrap());
+        assert!(is_on());
+        device().enable_peer_access(peer).unwrap();
+        // SAFETY: there is no work.
+        (0..2).for_each(|_| unsafe { device().disable_peer_access(peer) }.unwrap());
+        assert!(!is_on());
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn settings_and_free_memory_read_back() {
+    in_own_process(|| {
+        device().set_limit(Limit::Stack, 4096).unwrap();
+        assert_eq!(device().limit(Limit::Stack).unwrap(), 4096);
+        device().set_wait_policy(WaitPolicy::Block).unwrap();
+        assert_eq!(device().wait_policy().unwrap(), WaitPolicy::Block);
+
+        let (stream, before) = (stream(), device().memory_info().unwrap());
+        let mut buffer = stream.alloc::<u8>(64 << 20).unwrap();
+        stream
+            .fill(buffer.slice_mut(..1 << 20).unwrap(), 1)
+            .unwrap();
+        assert!(device().memory_info().unwrap().free <= before.free - buffer.len());
+        assert_eq!(before.total, device().total_memory().unwrap());
+        device().synchronize().unwrap();
+        assert!(stream.is_idle().unwrap());
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_failure_of_other_code_can_be_seen_and_cleared() {
+    device();
+    // SAFETY: it takes a number, which HIP checks.
+    let _ = unsafe { sys::hipSetDevice(999) };
+    assert_eq!(
+        hip::peek_last_error().unwrap_err().kind(),
+        ErrorKind::NoDevice
+    );
+    hip::clear_last_error();
+    hip::peek_last_error().unwrap();
 }

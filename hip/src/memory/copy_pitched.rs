@@ -1,0 +1,222 @@
+//! Copies and fills of rectangles and boxes.
+
+use std::ffi::c_void;
+
+use hip_sys::{hipExtent, hipMemcpy3DParms, hipMemcpyKind, hipStream_t};
+
+use super::fill::Pattern;
+use super::pitched::{Spacing, extent_of, is_empty};
+use crate::{Pitched, Pod, Result, Slice, SliceMut, Stream};
+
+/// # Safety
+///
+/// The box fits at both ends, which do not overlap and stay valid while the copy runs.
+unsafe fn enqueue(
+    (from, source): (*const c_void, Spacing),
+    (to, destination): (*mut c_void, Spacing),
+    extent: hipExtent,
+    stream: hipStream_t,
+) -> Result<()> {
+    let kind = hipMemcpyKind::hipMemcpyDefault;
+    if extent.depth == 1 {
+        let hipExtent { width, height, .. } = extent;
+        // SAFETY: the caller's promise.
+        return unsafe {
+            call!(hipMemcpy2DAsync(
+                to,
+                destination.row_bytes,
+                from,
+                source.row_bytes,
+                width,
+                height,
+                kind,
+                stream
+            ))
+        };
+    }
+    // Given a width, HIP refuses a box whose last layer is not there in full.
+    let parameters = hipMemcpy3DParms {
+        srcPtr: source.at(from.cast_mut(), 0),
+        dstPtr: destination.at(to, 0),
+        extent,
+        kind,
+        ..Default::default()
+    };
+    // SAFETY: the caller's promise.
+    unsafe { call!(hipMemcpy3DAsync(&raw const parameters, stream)) }
+}
+
+impl Stream {
+    /// Queues a copy of `[rows, columns]` elements. What lies between the rows is left alone.
+    ///
+    /// # Errors
+    ///
+    /// If the rectangle leaves either side, or is wider than a pitch.
+    #[doc(alias = "hipMemcpy2DAsync")]
+    pub fn copy_2d<'a, 'b, T: Pod>(
+        &self,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<impl Into<SliceMut<'b, T>>>,
+        [rows, columns]: [usize; 2],
+    ) -> Result<()> {
+        self.copy_3d(source, destination, [1, rows, columns])
+    }
+
+    /// As [`copy_2d`](Self::copy_2d), for a box of `[layers, rows, columns]`.
+    #[doc(alias = "hipMemcpy3DAsync")]
+    pub fn copy_3d<'a, 'b, T: Pod>(
+        &self,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<impl Into<SliceMut<'b, T>>>,
+        extent: [usize; 3],
+    ) -> Result<()> {
+        if is_empty::<T>(extent) {
+            return Ok(());
+        }
+        let (source, destination) = (source.map(Into::into), destination.map(Into::into));
+        let from = source.fit::<T>("copy", source.data.len(), extent)?;
+        let to = destination.fit::<T>("copy", destination.data.len(), extent)?;
+        self.submit(|op| {
+            let (from, to) = (
+                (op.read(source.data)?.cast(), from),
+                (op.write(destination.data)?.cast(), to),
+            );
+            // SAFETY: the box fits both operands, and their borrows keep them apart.
+            unsafe { enqueue(from, to, extent_of::<T>(extent), op.raw_stream()) }
+        })
+    }
+
+    /// As [`copy_2d`](Self::copy_2d), from host memory. It waits for the stream.
+    pub fn copy_2d_from_host<'a, T: Pod>(
+        &self,
+        source: Pitched<&[T]>,
+        destination: Pitched<impl Into<SliceMut<'a, T>>>,
+        [rows, columns]: [usize; 2],
+    ) -> Result<()> {
+        self.copy_3d_from_host(source, destination, [1, rows, columns])
+    }
+
+    /// As [`copy_3d`](Self::copy_3d), from host memory. It waits for the stream.
+    pub fn copy_3d_from_host<'a, T: Pod>(
+        &self,
+        source: Pitched<&[T]>,
+        destination: Pitched<impl Into<SliceMut<'a, T>>>,
+        extent: [usize; 3],
+    ) -> Result<()> {
+        if is_empty::<T>(extent) {
+            return Ok(());
+        }
+        let destination = destination.map(Into::into);
+        let from = (
+            source.data.as_ptr().cast(),
+            source.fit::<T>("copy", source.data.len(), extent)?,
+        );
+        let to = destination.fit::<T>("copy", destination.data.len(), extent)?;
+        self.submit(|op| {
+            op.refuse_capture("a pitched copy from the host")?;
+            let to = (op.write(destination.data)?.cast(), to);
+            // SAFETY: the box fits both sides, and the wait ends the copy.
+            unsafe { enqueue(from, to, extent_of::<T>(extent), op.raw_stream()) }
+                .and(self.synchronize())
+        })
+    }
+
+    /// As [`copy_2d`](Self::copy_2d), into host memory. It waits for the stream.
+    pub fn copy_2d_to_host<'a, T: Pod>(
+        &self,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<&mut [T]>,
+        [rows, columns]: [usize; 2],
+    ) -> Result<()> {
+        self.copy_3d_to_host(source, destination, [1, rows, columns])
+    }
+
+    /// As [`copy_3d`](Self::copy_3d), into host memory. It waits for the stream.
+    pub fn copy_3d_to_host<'a, T: Pod>(
+        &self,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<&mut [T]>,
+        extent: [usize; 3],
+    ) -> Result<()> {
+        if is_empty::<T>(extent) {
+            return Ok(());
+        }
+        let source = source.map(Into::into);
+        let from = source.fit::<T>("copy", source.data.len(), extent)?;
+        let to = destination.fit::<T>("copy", destination.data.len(), extent)?;
+        self.submit(|op| {
+            op.refuse_capture("a copy to the host")?;
+            let (from, to) = (
+                (op.read(source.data)?.cast(), from),
+                (destination.data.as_mut_ptr().cast(), to),
+            );
+            // SAFETY: the box fits both sides, and the wait ends the copy.
+            unsafe { enqueue(from, to, extent_of::<T>(extent), op.raw_stream()) }
+                .and(self.synchronize())
+        })
+    }
+
+    /// Queues the setting of `[rows, columns]` elements to `value`.
+    #[doc(alias = "hipMemset2DAsync")]
+    pub fn fill_2d<'a, T: Pod>(
+        &self,
+        destination: Pitched<impl Into<SliceMut<'a, T>>>,
+        [rows, columns]: [usize; 2],
+        value: T,
+    ) -> Result<()> {
+        self.fill_3d(destination, [1, rows, columns], value)
+    }
+
+    /// Queues the setting of `[layers, rows, columns]` elements to `value`.
+    #[doc(alias = "hipMemset3DAsync")]
+    pub fn fill_3d<'a, T: Pod>(
+        &self,
+        destination: Pitched<impl Into<SliceMut<'a, T>>>,
+        extent: [usize; 3],
+        value: T,
+    ) -> Result<()> {
+        if is_empty::<T>(extent) {
+            return Ok(());
+        }
+        let destination = destination.map(Into::into);
+        let spacing = destination.fit::<T>("fill", destination.data.len(), extent)?;
+        let [layers, rows, columns] = extent;
+        if layers > 1 && spacing.row_bytes == columns * size_of::<T>() {
+            // HIP takes rows with no gap for layers with none, so make each layer one row.
+            let as_rows = Pitched::new(destination.data, spacing.rows_per_layer * columns);
+            return self.fill_3d(as_rows, [1, layers, rows * columns], value);
+        }
+        let Some(Pattern::Byte(byte)) = Pattern::of(bytemuck::bytes_of(&value), 0) else {
+            // HIP's pitched memsets write one byte value, so other values go through a dense box.
+            let dense = self.filled(extent.iter().product(), value)?;
+            return self.copy_3d(Pitched::new(&dense, columns), destination, extent);
+        };
+        self.submit(|op| {
+            let (to, stream) = (op.write(destination.data)?.cast(), op.raw_stream());
+            let extent @ hipExtent {
+                width,
+                height,
+                depth,
+            } = extent_of::<T>(extent);
+            // SAFETY: the box fits the operand.
+            unsafe {
+                match depth {
+                    1 => call!(hipMemset2DAsync(
+                        to,
+                        spacing.row_bytes,
+                        byte.into(),
+                        width,
+                        height,
+                        stream
+                    )),
+                    _ => call!(hipMemset3DAsync(
+                        spacing.at(to, width),
+                        byte.into(),
+                        extent,
+                        stream
+                    )),
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Copies and fills of rectangles and boxes, against loops on the host.
+
+use fastrand::Rng;
+use hip::{ErrorKind, Pitched};
+
+use crate::support::{assert_refused, counting, device, in_own_process, stream};
+
+/// Where a box lies in a buffer that ends with the box's last element.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    start: usize,
+    pitch: usize,
+    height: usize,
+}
+
+impl Place {
+    fn random(rng: &mut Rng, [_, rows, columns]: [usize; 3]) -> Self {
+        Self {
+            start: rng.usize(0..50),
+            pitch: columns + rng.usize(0..4),
+            height: rows + rng.usize(0..3),
+        }
+    }
+
+    fn indices(self, [layers, rows, columns]: [usize; 3]) -> Vec<usize> {
+        let rows =
+            (0..layers).flat_map(|layer| (0..rows).map(move |row| layer * self.height + row));
+        rows.flat_map(|row| (0..columns).map(move |column| self.start + row * self.pitch + column))
+            .collect()
+    }
+
+    fn of<Data>(self, data: Data) -> Pitched<Data> {
+        Pitched::new(data, self.pitch).rows_per_layer(self.height)
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn boxes_go_where_host_loops_put_them_and_nowhere_else() {
+    in_own_process(|| {
+        device().set_cache_limit(Some(0)).unwrap();
+        let (stream, mut rng) = (stream(), Rng::with_seed(3));
+        for round in 0..120 {
+            let extent = [rng.usize(1..4), rng.usize(1..6), rng.usize(1..9)];
+            let (from, to) = (
+                Place::random(&mut rng, extent),
+                Place::random(&mut rng, extent),
+            );
+            let (read, written) = (from.indices(extent), to.indices(extent));
+            let host: Vec<u16> = (0..=read[read.len() - 1] as u16).collect();
+            let mut got = vec![0xeeee; written[written.len() - 1] + 1];
+            let mut wanted = got.clone();
+            let (source, mut destination) =
+                (stream.upload(&host).unwrap(), stream.upload(&got).unwrap());
+            let source = from.of(source.slice(from.start..).unwrap());
+            let target = to.of(destination.slice_mut(to.start..).unwrap());
+
+            let (way, value) = (round % 6, [0x0707, 0x1234][round % 2]);
+            match way {
+                0 => stream.copy_3d(source, target, extent),
+                1 => stream.copy_3d_from_host(from.of(&host[from.start..]), target, extent),
+                2 => stream.copy_3d_to_host(source, to.of(&mut got[to.start..]), extent),
+                3 => stream
+                    .capture(|| stream.copy_3d(source, target, extent))
+                    .and_then(|(graph, ())| graph.launch()),
+                _ => stream.fill_3d(target, extent, value),
+            }
+            .unwrap_or_else(|error| {
+                panic!("way {way}, {extent:?} from {from:?} to {to:?}: {error}")
+            });
+            for (&read, &written) in read.iter().zip(&written) {
+                wanted[written] = if way < 4 { host[read] } else { value };
+            }
+            if way != 2 {
+                got = destination.to_vec().unwrap();
+            }
+            assert_eq!(got, wanted, "way {way}, {extent:?} from {from:?} to {to:?}");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn rectangles_are_copied_filled_or_refused() {
+    let stream = stream();
+    let (mut grid, mut tile) = (
+        stream.zeros::<u32>(12).unwrap(),
+        stream.zeros::<u32>(4).unwrap(),
+    );
+    stream
+        .copy_2d_from_host(
+            Pitched::new(&counting(9), 3),
+            Pitched::new(&mut grid, 4),
+            [3, 3],
+        )
+        .unwrap();
+    stream
+        .fill_2d(Pitched::new(&mut grid, 4), [2, 1], u32::MAX)
+        .unwrap();
+    stream
+        .copy_2d(
+            Pitched::new(grid.slice(4..).unwrap(), 4),
+            Pitched::new(&mut tile, 2),
+            [2, 2],
+        )
+        .unwrap();
+    let mut host = [9; 5];
+    stream
+        .copy_2d_to_host(Pitched::new(&tile, 2), Pitched::new(&mut host, 3), [2, 2])
+        .unwrap();
+    assert_eq!(host, [u32::MAX, 4, 9, 6, 7]);
+
+    let mut copy =
+        |extent| stream.copy_2d(Pitched::new(&grid, 4), Pitched::new(&mut tile, 2), extent);
+    copy([0, usize::MAX]).unwrap();
+    assert_refused(
+        copy([3, 2]),
+        ErrorKind::InvalidArgument,
+        "3x2, with a pitch of 2, leave 4 elements",
+    );
+    assert_refused(
+        copy([1, 3]),
+        ErrorKind::InvalidArgument,
+        "rows of 3 elements cannot be 2 apart",
+    );
+}
