@@ -2,10 +2,11 @@
 
 use std::ffi::{CString, c_void};
 use std::fmt;
+use std::panic::Location;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::{Error, Library};
+use crate::{Error, Library, trace};
 
 /// The address of one C function, null until its first call.
 #[derive(Debug, Default)]
@@ -19,7 +20,8 @@ impl Slot {
 
     /// The address of `name` in `library`. Every call on one slot must pass the same pair.
     #[inline(always)]
-    pub fn get(&self, library: Library, name: &str) -> Result<NonNull<c_void>, Error> {
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub fn get(&self, library: Library, name: &'static str) -> Result<NonNull<c_void>, Error> {
         match NonNull::new(self.0.load(Ordering::Acquire)) {
             Some(address) => Ok(address),
             None => self.resolve(library, name),
@@ -28,10 +30,19 @@ impl Slot {
 
     #[cold]
     #[inline(never)]
-    fn resolve(&self, library: Library, name: &str) -> Result<NonNull<c_void>, Error> {
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn resolve(&self, library: Library, name: &'static str) -> Result<NonNull<c_void>, Error> {
         // An identifier has no NUL in it.
-        let name = CString::new(name).unwrap_or_default();
-        let address = library.load()?.symbol(&name)?;
+        let find = || {
+            library
+                .load()?
+                .symbol(&CString::new(name).unwrap_or_default())
+        };
+        if trace::is_on() {
+            // The slot stays empty, so that calls from other places come here too.
+            return trace::resolve(name, Location::caller(), find);
+        }
+        let address = find()?;
         self.0.store(address.as_ptr(), Ordering::Release);
         Ok(address)
     }
@@ -62,6 +73,7 @@ macro_rules! functions {
         $(
             $(#[$attribute])*
             #[inline]
+            #[cfg_attr(debug_assertions, track_caller)]
             pub unsafe fn $name($($arg: $type),*) -> Result<$output, $crate::Error> {
                 static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();
                 match SLOT.get($crate::Library::$library, stringify!($name)) {
@@ -82,6 +94,7 @@ macro_rules! functions {
         $(
             /// Returns the C function itself, since Rust cannot forward variable arguments.
             #[inline]
+            #[cfg_attr(debug_assertions, track_caller)]
             pub fn $variadic()
             -> Result<unsafe extern "C" fn $parameters -> $variadic_output, $crate::Error> {
                 static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();

@@ -33,6 +33,7 @@ mod os;
 mod release;
 mod search;
 mod setting;
+mod trace;
 
 pub use error::{Attempt, Error, ErrorKind};
 pub use install::Install;

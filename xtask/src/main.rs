@@ -26,6 +26,9 @@ enum Task {
     /// Regenerate the -sys crates from ROCm's headers, or check that they are current
     #[command(disable_help_flag = true)]
     Bindgen(Forwarded),
+    /// Count the C functions that are bound, reached by the safe API and run by tests
+    #[command(disable_help_flag = true)]
+    Coverage(Forwarded),
 }
 
 /// Arguments that another program reads, `--help` among them.
@@ -33,6 +36,14 @@ enum Task {
 struct Forwarded {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
+}
+
+impl Forwarded {
+    /// Some commands are programs of their own, so that the others do not wait for them to compile.
+    fn hand_to(self, program: &str) -> Result<ExitCode> {
+        cargo::build(&["--package", program])?;
+        cargo::finish_with(cargo::built(program)?.args(self.arguments))
+    }
 }
 
 fn main() -> ExitCode {
@@ -47,10 +58,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Run(run) => run.perform(),
         Task::Test(test) => test.perform(),
         Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
-        // A program of its own, so that the other commands do not wait for bindgen to compile.
-        Task::Bindgen(bindgen) => {
-            cargo::build(&["--package", "xtask-bindgen"])?;
-            cargo::finish_with(cargo::built("xtask-bindgen")?.args(bindgen.arguments))
-        }
+        Task::Bindgen(bindgen) => bindgen.hand_to("xtask-bindgen"),
+        Task::Coverage(coverage) => coverage.hand_to("xtask-coverage"),
     }
 }

@@ -1,0 +1,142 @@
+//! Sets one crate's bindings against its code, its reasons and the trace.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::bindings::Bindings;
+use crate::reasons::Reason;
+use crate::sources::Sources;
+use crate::trace::Call;
+
+const UNEXPLAINED: &str = "not reached yet";
+
+#[derive(Debug, Default)]
+pub(crate) struct Row {
+    pub(crate) bound: usize,
+    pub(crate) reached: usize,
+    pub(crate) run: usize,
+    /// The functions, by reason.
+    pub(crate) left_out: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// By library.
+    pub(crate) rows: BTreeMap<String, Row>,
+    pub(crate) faults: Vec<String>,
+}
+
+impl Report {
+    /// `calls` is `None` if the tests were not run.
+    pub(crate) fn new(
+        bindings: &Bindings,
+        sources: &Sources,
+        reasons: &[Reason],
+        calls: Option<&[Call]>,
+    ) -> Self {
+        let run: BTreeSet<_> = (calls.unwrap_or_default().iter())
+            .filter(|call| call.is_through_pointer() || sources.include(&call.file, call.line))
+            .map(|call| &call.function)
+            .collect();
+        let mut report = Self::default();
+        let mut fault = |text| report.faults.push(text);
+        for (name, function) in &bindings.0 {
+            let row = report.rows.entry(function.library.clone()).or_default();
+            let reason = reasons.iter().find(|reason| reason.pattern.matches(name));
+            row.bound += 1;
+            if function.names.iter().any(|name| sources.name(name)) {
+                row.reached += 1;
+                if run.contains(name) {
+                    row.run += 1;
+                } else if calls.is_some() {
+                    fault(format!("{name} is reached, but no test runs it that way"));
+                }
+                if let Some(Reason { pattern, .. }) = reason {
+                    fault(format!("{name} is reached, yet `{pattern}` leaves it out"));
+                }
+                continue;
+            }
+            let why = match reason {
+                _ if function.is_deprecated => "deprecated",
+                Some(reason) => &reason.text,
+                None => {
+                    fault(format!("{name} is neither reached nor explained"));
+                    UNEXPLAINED
+                }
+            };
+            let names = row.left_out.entry(why.into()).or_default();
+            names.push(name.clone());
+        }
+        for Reason { pattern, .. } in reasons {
+            let mut current = bindings.0.iter().filter(|(_, found)| !found.is_deprecated);
+            if !current.any(|(name, _)| pattern.matches(name)) {
+                fault(format!("`{pattern}` matches nothing that needs a reason"));
+            }
+        }
+        report
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{reasons, trace};
+
+    const SYS: &str = "rocm_loader::functions! { library = Hip;
+        pub fn called() -> (); pub fn tabled(x: u8) -> (); pub fn renamedR6() -> ();
+        pub fn mentioned() -> (); pub fn tested() -> (); #[deprecated] pub fn old() -> ();
+    }";
+    const LIB: &str = r#"//! mentioned
+        #[doc(alias = "mentioned")] fn f() { called(); renamed("mentioned"); } // mentioned
+        table! { f32: tabled }
+        #[cfg(test)] mod apart;
+        #[cfg(test)] mod tests {
+            fn t() { tested(); called() }
+        }"#;
+    const REASONS: &str = "# A comment\nof no use\n  mention* tested\n";
+    const TRACE: &str = "renamedR6 2 x/src/lib.rs\ntabled 8 x/sys/src/generated/functions/a.rs\n";
+
+    fn report(reasons: &str, trace: &str) -> Report {
+        let mut bindings = Bindings::default();
+        bindings.add_functions(SYS.parse().unwrap());
+        bindings.add_aliases("pub use super::renamedR6 as renamed;".parse().unwrap());
+        let files = [("x/src/lib.rs", LIB), ("x/src/apart.rs", "tested();")];
+        let sources = Sources::new(files.map(|(path, text)| (path.into(), text.parse().unwrap())));
+        let (reasons, calls) = (reasons::parse(reasons), trace::parse(trace));
+        Report::new(
+            &bindings,
+            &sources,
+            &reasons.unwrap(),
+            Some(&calls.unwrap()),
+        )
+    }
+
+    #[test]
+    fn only_the_code_outside_tests_reaches_a_function() {
+        let report = report(REASONS, &format!("{TRACE}called 2 x/src/lib.rs"));
+        let row = &report.rows["Hip"];
+        assert_eq!((row.bound, row.reached, row.run), (6, 3, 3));
+        assert_eq!(row.left_out["of no use"], ["mentioned", "tested"]);
+        assert_eq!(row.left_out["deprecated"], ["old"]);
+        assert_eq!(report.faults, [""; 0]);
+    }
+
+    #[test]
+    fn a_test_that_calls_c_itself_does_not_count() {
+        for site in ["6 x/src/lib.rs", "1 x/src/apart.rs", "2 x/tests/a.rs"] {
+            let faults = report(REASONS, &format!("{TRACE}called {site}")).faults;
+            assert_eq!(faults, ["called is reached, but no test runs it that way"]);
+        }
+    }
+
+    #[test]
+    fn missing_and_stale_reasons_are_faults() {
+        let trace = format!("{TRACE}called 2 x/src/lib.rs");
+        let expected = [
+            "mentioned is neither reached nor explained",
+            "tabled is reached, yet `t*` leaves it out",
+            "`gone` matches nothing that needs a reason",
+        ];
+        assert_eq!(report("why\n  t* gone", &trace).faults, expected);
+        assert!(reasons::parse("  orphan").is_err());
+    }
+}
