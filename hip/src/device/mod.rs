@@ -50,7 +50,7 @@ fn states() -> Result<&'static [State]> {
     let states = STATES.get_or_try_init(|| -> Result<_> {
         // SAFETY: zero is the only valid flag, and HIP then writes one integer.
         let count = unsafe { call!(hipInit(0)).and_then(|()| fetch!(hipGetDeviceCount(out)))? };
-        runtime::watch_exit();
+        runtime::note_start();
         let state = |ordinal| {
             Ok(State {
                 // SAFETY: HIP writes one integer.

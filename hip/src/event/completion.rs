@@ -54,6 +54,18 @@ impl Watch {
 type Lane = Arc<Mutex<VecDeque<Event>>>;
 
 static LANES: Mutex<Vec<Lane>> = Mutex::new(Vec::new());
+static LANE_ENDED: Condvar = Condvar::new();
+
+/// Blocks until no watcher is inside HIP. Their events are done, or calls are refused by now.
+#[cfg(unix)]
+pub(crate) fn wait_for_watchers() {
+    // A waker may be the very code that called `exit`, so do not wait for ever.
+    drop(
+        LANE_ENDED.wait_timeout_while(lock(&LANES), Duration::from_secs(1), |lanes| {
+            !lanes.is_empty()
+        }),
+    );
+}
 
 fn enlist(event: &Event) -> Result<()> {
     let mut lanes = lock(&LANES);
@@ -90,6 +102,7 @@ fn watch(lane: &Lane) {
         next = lock(lane).front().cloned();
         if next.is_none() {
             lanes.retain(|other| !Arc::ptr_eq(other, lane));
+            LANE_ENDED.notify_all();
         }
         drop(lanes);
         event.0.watch.settle(outcome);

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 pub use completion::Completion;
 use completion::Watch;
+#[cfg(unix)]
+pub(crate) use completion::wait_for_watchers;
 use hip_sys::hipEvent_t;
 pub(crate) use raw::RawEvent;
 
@@ -78,6 +80,29 @@ impl Event {
                 watch: Watch::default(),
             })))
         })
+    }
+
+    /// A pair of timed events, which `record` hands to a HIP call.
+    ///
+    /// # Safety
+    ///
+    /// The stream's GPU is current, and `record` records both events on `stream` or fails.
+    pub(crate) unsafe fn recorded_by(
+        stream: &Stream,
+        record: impl FnOnce([hipEvent_t; 2]) -> Result<()>,
+    ) -> Result<[Self; 2]> {
+        let timed = || RawEvent::new(hip_sys::hipEventDefault);
+        let (pair, before) = ([timed()?, timed()?], new_id());
+        record(pair.each_ref().map(RawEvent::as_raw))?;
+        Ok(pair.map(|raw| {
+            Self(Arc::new(Recorded {
+                raw,
+                is_timed: true,
+                stream: stream.clone(),
+                recording: before..new_id(),
+                watch: Watch::default(),
+            }))
+        }))
     }
 
     /// Whether it comes before `other` on the same stream.

@@ -1,5 +1,6 @@
 //! The HIP runtime as a whole: whether it is there, its version, and when it may be called.
 
+mod janitor;
 mod lifecycle;
 mod quiet;
 mod version;
@@ -7,7 +8,7 @@ mod version;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use lifecycle::ensure_callable;
-pub(crate) use lifecycle::{contain_panic, in_callback, release, watch_exit};
+pub(crate) use lifecycle::{contain_panic, in_callback, note_start, release};
 pub(crate) use quiet::{Quiet, release_draining};
 use rocm_loader::{Library, Loaded};
 pub use version::{Version, driver_version, runtime_version};
@@ -32,7 +33,7 @@ pub fn load_library(library: Library) -> Result<&'static Loaded> {
         return Ok(loaded);
     }
     let loaded = library.load()?;
-    watch_exit();
+    lifecycle::watch_exit();
     Ok(loaded)
 }
 

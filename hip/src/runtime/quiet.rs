@@ -3,7 +3,7 @@
 
 use std::sync::Mutex;
 
-use super::lifecycle::Job;
+use super::janitor::Job;
 use super::{lock, release};
 
 struct Captures {

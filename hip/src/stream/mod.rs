@@ -17,6 +17,8 @@ pub(crate) use gate::{Exclusive, Loan};
 use hip_sys::{hipStream_t, ihipStream_t};
 pub use op::Op;
 pub use options::Priority;
+#[cfg(unix)]
+pub(crate) use queue::drain_all_streams;
 pub(crate) use queue::{Id, Queue, new_id};
 pub use semaphore::Semaphore;
 
@@ -52,6 +54,9 @@ enum Ownership {
 impl Stream {
     fn wrap(device: Device, raw: hipStream_t, ownership: Ownership) -> Self {
         let queue = Arc::new(Queue::new(device, raw));
+        if ownership == Ownership::Owned || raw.is_null() {
+            queue.enrol();
+        }
         Self(Arc::new(Shared {
             id: queue.id,
             device,

@@ -1,5 +1,6 @@
 //! The part of a stream that others may remember without keeping the stream alive.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -18,6 +19,17 @@ pub(crate) type Id = NonZeroU64;
 pub(crate) fn new_id() -> Id {
     static MADE: AtomicU64 = AtomicU64::new(0);
     Id::MIN.saturating_add(MADE.fetch_add(1, Ordering::Relaxed))
+}
+
+static OPEN: Mutex<BTreeMap<Id, Arc<Queue>>> = Mutex::new(BTreeMap::new());
+
+/// Blocks until the work queued so far on all of our own streams is done.
+#[cfg(unix)]
+pub(crate) fn drain_all_streams() {
+    let open: Vec<_> = lock(&OPEN).values().cloned().collect();
+    for queue in open {
+        let _ = queue.drain();
+    }
 }
 
 #[derive(Debug)]
@@ -40,6 +52,11 @@ impl Queue {
             closed: RwLock::new(false),
             fence_event: Mutex::new(None),
         }
+    }
+
+    /// Has its work waited for at exit. A borrowed stream may be gone by then.
+    pub(super) fn enrol(self: &Arc<Self>) {
+        lock(&OPEN).insert(self.id, self.clone());
     }
 
     /// Runs `work` on the stream's handle with its device current. A closed stream gives `None`.
@@ -110,6 +127,7 @@ impl Queue {
     /// Waits for the stream's work. Afterwards nobody uses the handle.
     pub(super) fn close(&self) {
         let _ = self.drain();
+        lock(&OPEN).remove(&self.id);
         self.device.cache().retire_stream(self.id);
         *self.closed.write().unwrap_or_else(PoisonError::into_inner) = true;
         lock(&self.fence_event).take();

@@ -81,6 +81,7 @@ pub(crate) mod simulator {
         fn hold_queues() = c"rocm_sim_hold_queues";
         fn release_queues() = c"rocm_sim_release_queues";
         fn fail_allocation(nth) -> u64 = c"rocm_sim_fail_allocation";
+        fn fail_allocations_from(nth) -> u64 = c"rocm_sim_fail_allocations_from";
         fn fail_allocations_above(bytes) = c"rocm_sim_fail_allocations_above";
         fn live_allocations() -> u64 = c"rocm_sim_live_allocations";
         fn live_bytes() -> u64 = c"rocm_sim_live_bytes";

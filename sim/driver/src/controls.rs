@@ -32,6 +32,8 @@ pub(crate) struct Controls {
     pub held: AtomicBool,
     /// The number of device allocations up to and including the one that fails, or 0.
     pub fail_countdown: AtomicU64,
+    /// Whether the allocations after that one fail too.
+    pub keeps_failing: AtomicBool,
     /// Device allocations larger than this fail.
     pub fail_above: AtomicU64,
 }
@@ -42,6 +44,7 @@ impl Controls {
             delay: Mutex::new(settings.delay),
             held: AtomicBool::new(false),
             fail_countdown: AtomicU64::new(settings.fail_allocation),
+            keeps_failing: AtomicBool::new(false),
             fail_above: AtomicU64::new(settings.fail_above),
         }
     }
@@ -53,8 +56,17 @@ impl Controls {
     /// Counts a device allocation, and tells whether it is to fail.
     pub(crate) fn refuses_allocation(&self, bytes: u64) -> bool {
         let count = |left: u64| left.checked_sub(1);
-        self.fail_countdown.fetch_update(SeqCst, SeqCst, count) == Ok(1)
-            || bytes > self.fail_above.load(SeqCst)
+        let is_due = match self.fail_countdown.fetch_update(SeqCst, SeqCst, count) {
+            Ok(left) => left == 1,
+            Err(_) => self.keeps_failing.load(SeqCst),
+        };
+        is_due || bytes > self.fail_above.load(SeqCst)
+    }
+
+    /// Starts a new count, and returns what was left of the old one.
+    pub(crate) fn fail_allocation(&self, nth: u64, and_later: bool) -> u64 {
+        self.keeps_failing.store(and_later && nth > 0, SeqCst);
+        self.fail_countdown.swap(nth, SeqCst)
     }
 }
 
@@ -71,6 +83,11 @@ mod tests {
         let controls = Controls::new(&Settings::with(&variables).unwrap());
         let refused = [8, 8, 8, 1024, 1025].map(|bytes| controls.refuses_allocation(bytes));
         assert_eq!(refused, [false, true, false, false, true]);
+        controls.fail_allocation(2, true);
+        assert_eq!(
+            [8; 3].map(|bytes| controls.refuses_allocation(bytes)),
+            [false, true, true]
+        );
     }
 
     #[test]

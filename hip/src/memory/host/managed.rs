@@ -10,6 +10,10 @@ use crate::call::Handle;
 use crate::memory::{Access, Backing, Order, Storage, bytes_of};
 use crate::{Device, Error, ErrorKind, Pod, Rejected, Result, Stream, runtime};
 
+/// When HIP 6 cannot reserve a range, it unmaps that many bytes from address zero on. A size near
+/// that of the address space would take the program with it.
+const LARGEST: usize = 1 << 44;
+
 /// The kind of a [`ManagedBuffer`].
 #[derive(Debug)]
 pub enum Managed {}
@@ -98,6 +102,10 @@ impl<T: Pod> ManagedBuffer<T> {
         let device = Device::new(0)?;
         let address = match bytes_of::<T>("alloc", len)? {
             0 => ptr::null_mut(),
+            bytes if bytes > LARGEST => {
+                let reason = format_args!("{bytes} bytes are more than managed memory can have");
+                return Err(Error::refused("alloc", ErrorKind::OutOfMemory, reason));
+            }
             // SAFETY: HIP writes one pointer.
             bytes => device.retry_after_trim(Error::is_out_of_memory, || unsafe {
                 fetch!(hipMallocManaged(out, bytes, hip_sys::hipMemAttachGlobal))

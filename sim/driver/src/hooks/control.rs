@@ -57,7 +57,13 @@ extern "C" fn rocm_sim_release_queues() {
 /// before, which is 0 if that allocation has been reached.
 #[unsafe(no_mangle)]
 extern "C" fn rocm_sim_fail_allocation(nth: u64) -> u64 {
-    with_driver(|driver| driver.controls.fail_countdown.swap(nth, SeqCst))
+    with_driver(|driver| driver.controls.fail_allocation(nth, false))
+}
+
+/// As [`rocm_sim_fail_allocation`], and fails all later ones too until either is called again.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_fail_allocations_from(nth: u64) -> u64 {
+    with_driver(|driver| driver.controls.fail_allocation(nth, true))
 }
 
 /// Fails every device allocation of more than `bytes`.

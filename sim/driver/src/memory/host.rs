@@ -12,6 +12,7 @@ const BLANK: c_int = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESER
 pub(crate) fn pages(start: u64, bytes: u64) -> Result<Span> {
     let end = start.checked_add(bytes);
     let end = end.and_then(|end| end.checked_next_multiple_of(PAGE));
+    let end = end.filter(|&end| end <= 1 << 47);
     Ok(start / PAGE * PAGE..end.ok_or(Errno::INVALID)?)
 }
 
