@@ -1,6 +1,6 @@
 //! The one way in which this crate calls HIP.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::fmt;
 
 use hip_sys::hipError_t;
@@ -92,6 +92,33 @@ pub(crate) fn text_of(array: &[c_char]) -> String {
     let bytes: &[u8] = bytemuck::cast_slice(array);
     let text = CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes);
     String::from_utf8_lossy(text).into_owned()
+}
+
+/// The text of a C string, or none for a null pointer.
+///
+/// # Safety
+///
+/// `text` is null or a C string.
+pub(crate) unsafe fn text_at(text: *const c_char) -> String {
+    if text.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// A user's text for C. An error calls it `what`.
+pub(crate) fn c_string(
+    operation: &'static str,
+    what: &str,
+    text: impl Into<Vec<u8>>,
+) -> Result<CString> {
+    CString::new(text).map_err(|error| {
+        let reason = format_args!("{what} has a NUL at byte {}", error.nul_position());
+        Error::invalid(operation, reason)
+    })
 }
 
 /// A HIP handle or device address, which unlike a plain pointer may cross threads.

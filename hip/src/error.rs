@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::fmt;
 
-use hip_sys::hipError_t;
+use hip_sys::{hipError_t, hiprtcResult};
 
 /// The result of a HIP operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,6 +23,17 @@ pub enum Error {
         function: &'static str,
         /// What it returned, which may be a value from a newer ROCm.
         status: hipError_t,
+    },
+    /// hipRTC reported a failure.
+    #[error("{function} failed with {}{}{log}", crate::rtc::status_name(*status), if log.is_empty() { "" } else { ":\n" })]
+    #[non_exhaustive]
+    Compiler {
+        /// The C function.
+        function: &'static str,
+        /// What it returned, which may be a value from a newer ROCm.
+        status: hiprtcResult,
+        /// The compiler's messages, if it gave any.
+        log: String,
     },
     /// The operation was refused before HIP saw it.
     #[error("{operation}: {reason}")]
@@ -59,6 +70,8 @@ pub enum ErrorKind {
     Fault,
     /// A wait with a timeout ran out of time.
     TimedOut,
+    /// A kernel's source does not compile or link.
+    Compilation,
     /// Anything else.
     Other,
 }
@@ -78,6 +91,10 @@ impl Error {
         match self {
             Self::Load(error) => error.into(),
             Self::Call { status, .. } => kind_of(*status),
+            Self::Compiler { status, .. } => match *status {
+                hiprtcResult::HIPRTC_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+                _ => ErrorKind::Compilation,
+            },
             Self::Refused { kind, .. } => *kind,
         }
     }

@@ -25,17 +25,25 @@
 #[macro_use]
 mod call;
 
+mod code;
+#[cfg(doctest)]
+mod compile_fail;
 mod device;
 mod error;
 mod event;
 mod graph;
+mod interop;
+mod kernel;
 mod memory;
+mod reader;
 mod resource;
+pub mod rtc;
 mod runtime;
 mod stream;
 
 pub use bytemuck::Pod;
 pub use call::{clear_last_error, peek_last_error};
+pub use code::CodeObject;
 pub use device::{
     Capabilities, Device, Family, Fp8Flavor, Limit, Link, LinkKind, MatrixUnit, MemoryInfo,
     PciAddress, Precision, Properties, Target, Uuid, WaitPolicy,
@@ -44,12 +52,20 @@ pub use error::{Error, ErrorKind, Rejected, Result};
 pub use event::{Completion, Event};
 pub use graph::{Graph, Update};
 pub use hip_sys as sys;
+pub use interop::{Foreign, ForeignHostBuffer, IpcEvent, IpcHandle, dlpack};
+pub use kernel::{
+    Argument, BufferArgument, Dim3, Global, Grid, Kernel, KernelAttributes, Launch, Library,
+    Module, Timing,
+};
 pub use memory::host::{
     Advice, HostBuffer, HostView, HostViewMut, Location, Managed, ManagedBuffer, Pinned,
     PinnedBuffer, Placement, Registered, RegisteredVec, pinned_cache_stats, set_pinned_cache_limit,
     trim_pinned_cache,
 };
-pub use memory::{Buffer, CacheStats, Frozen, Pitched, Slice, SliceMut};
+pub use memory::{
+    Buffer, CacheStats, Coherence, Frozen, GrowableBuffer, MemoryKind, MemoryPool, PhysicalMemory,
+    Pitched, PointerInfo, PoolOptions, PoolReuse, PoolStats, Slice, SliceMut,
+};
 pub use resource::Resource;
 pub use runtime::{
     Version, driver_version, ensure_callable, is_installed, load_library, runtime_version,

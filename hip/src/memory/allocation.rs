@@ -33,6 +33,23 @@ pub(crate) enum Order {
     Host(HostOrder),
 }
 
+impl Order {
+    pub(crate) fn home(&self) -> Option<&Stream> {
+        match self {
+            Self::Home(home) | Self::Frozen(home, _) => Some(home),
+            Self::Host(_) => None,
+        }
+    }
+
+    /// Blocks until the work on the memory is done, but for the readers of frozen memory.
+    pub(crate) fn wait(&self) -> Result<()> {
+        match self {
+            Self::Home(home) | Self::Frozen(home, _) => home.queue().drain(),
+            Self::Host(pending) => pending.wait(Access::Write),
+        }
+    }
+}
+
 /// Memory that is not from the device's cache, and that knows how to give itself back.
 pub(crate) trait Backing: Debug + Send + Sync + Any {
     /// Called where HIP may be called. Work on the memory may still be queued, and `order` says
@@ -121,6 +138,10 @@ impl Allocation {
         &self.parts.0
     }
 
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.parts.1
+    }
+
     /// The size of its block, if it is from the device's cache.
     pub(crate) fn cached_bytes(&self) -> usize {
         match &self.parts.1 {
@@ -131,10 +152,7 @@ impl Allocation {
 
     /// The stream on which its release is ordered. Host-visible memory has none.
     pub(crate) fn home(&self) -> Option<&Stream> {
-        match self.order() {
-            Order::Home(home) | Order::Frozen(home, _) => Some(home),
-            Order::Host(_) => None,
-        }
+        self.order().home()
     }
 
     /// The one comparison that an operand costs on its home stream.
@@ -181,7 +199,7 @@ impl Allocation {
         let Some(allocation) = Arc::get_mut(this) else {
             return Err(Error::not_now(
                 operation,
-                "a graph holds this buffer; drop the graph first",
+                "a graph holds this buffer, or a DLPack tensor does; drop that first",
             ));
         };
         let (order, storage) = &mut *allocation.parts;

@@ -86,6 +86,13 @@ impl<T: Pod> Buffer<T> {
         &mut self.allocation
     }
 
+    /// # Safety
+    ///
+    /// The allocation has room for `len` elements.
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len

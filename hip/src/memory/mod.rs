@@ -5,10 +5,15 @@ mod buffer;
 mod cache;
 mod copy;
 mod copy_pitched;
+mod direct;
 mod fill;
 mod frozen;
+mod growable;
 pub(crate) mod host;
+mod peers;
 mod pitched;
+mod pointer;
+mod pool;
 mod slice;
 mod staging;
 
@@ -16,9 +21,15 @@ pub(crate) use allocation::{Access, Allocation, Backing, Hold, Order, Storage};
 pub use buffer::Buffer;
 pub use cache::CacheStats;
 pub(crate) use cache::{DeviceCache, fitting_sizes};
+pub use direct::Coherence;
+pub(crate) use direct::{DirectBlock, release_after_work};
 pub use frozen::Frozen;
+pub use growable::{GrowableBuffer, PhysicalMemory};
 pub(crate) use host::HostOrder;
 pub use pitched::Pitched;
+pub use pointer::{MemoryKind, PointerInfo};
+pub(crate) use pool::PooledBlock;
+pub use pool::{MemoryPool, PoolOptions, PoolReuse, PoolStats};
 pub use slice::{Slice, SliceMut};
 pub(crate) use staging::Staging;
 
@@ -28,7 +39,7 @@ use crate::{Error, Result};
 const ALIGNMENT: usize = 256;
 
 /// The size of an allocation of `len` elements.
-fn bytes_of<T>(operation: &'static str, len: usize) -> Result<usize> {
+pub(crate) fn bytes_of<T>(operation: &'static str, len: usize) -> Result<usize> {
     const {
         assert!(
             align_of::<T>() <= ALIGNMENT,

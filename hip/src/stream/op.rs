@@ -197,6 +197,21 @@ impl<'env> Op<'env> {
         Ok(operand.as_raw().cast_mut())
     }
 
+    /// Orders an operand whose address the caller already has.
+    #[inline]
+    pub(crate) fn untyped_operand(
+        &mut self,
+        allocation: &'env Arc<Allocation>,
+        access: Access,
+        may_be_peer: bool,
+    ) -> Result<()> {
+        match (allocation.passes_freely(self.key), may_be_peer) {
+            (true, _) => Ok(()),
+            (false, true) => self.admit(allocation, access, Reach::Peers),
+            (false, false) => self.admit(allocation, access, Reach::OwnDevice),
+        }
+    }
+
     #[inline(never)]
     fn admit(
         &mut self,

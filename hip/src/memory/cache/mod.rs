@@ -159,6 +159,11 @@ impl DeviceCache {
             .put(block);
     }
 
+    /// Forgets a block that is in use, which its holder will free.
+    pub(super) fn disown(&self, block: &Block) {
+        lock(&self.0).stats.in_use -= block.bytes;
+    }
+
     /// Opens the blocks of a stream that has finished its last work to all others.
     pub(crate) fn retire_stream(&self, stream: Id) {
         let mut contents = lock(&self.0);

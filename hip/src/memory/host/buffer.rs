@@ -31,7 +31,7 @@ impl<T: Pod, Kind> HostBuffer<T, Kind> {
     ///
     /// Until `storage` is released, the host and the GPUs can reach the same `len` initialised
     /// elements at `host` and at `device`. No work on them is queued.
-    pub(super) unsafe fn new(
+    pub(crate) unsafe fn new(
         host: *mut c_void,
         device: *mut c_void,
         len: usize,

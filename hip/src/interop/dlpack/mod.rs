@@ -1,0 +1,81 @@
+//! DLPack, by which PyTorch, JAX, CuPy and NumPy exchange tensors with no copy.
+//!
+//! A [`Tensor`] stands between our buffers and DLPack's C structures:
+//!
+//! ```no_run
+//! use hip::dlpack::{Handover, Layout, Tensor};
+//! # let stream = hip::Device::new(0)?.create_stream()?;
+//! let mut matrix = stream.zeros::<f32>(6)?;
+//! let layout = Layout::row_major(&[2, 3])?;
+//! // SAFETY: we leave the matrix to the consumer.
+//! let tensor = unsafe { Tensor::share_mut(&mut matrix, &layout, Handover::after_waiting())? };
+//! drop(matrix); // the tensor keeps the memory
+//! let for_a_capsule = tensor.into_raw();
+//!
+//! // SAFETY: it is a live tensor, its work is done, and nothing else uses it.
+//! let (matrix, layout) = unsafe { Tensor::from_raw(for_a_capsule)?.into_buffer::<f32>(&stream)? };
+//! assert_eq!((matrix.len(), layout.shape()), (6, &[2, 3][..]));
+//! # Ok::<(), hip::Error>(())
+//! ```
+
+mod element;
+mod export;
+pub mod ffi;
+mod import;
+mod layout;
+mod managed;
+
+use std::ffi::c_void;
+use std::fmt;
+
+pub use element::Element;
+pub use export::Handover;
+use ffi::{DLDataType, DLDevice};
+pub use layout::Layout;
+
+use crate::call::Handle;
+
+/// A DLPack tensor in ROCm's memory, which it keeps alive. Dropping it tells its producer.
+pub struct Tensor {
+    /// The address of the lowest element, from which the layout counts.
+    start: Handle<c_void>,
+    device: DLDevice,
+    data_type: DLDataType,
+    layout: Layout,
+    is_read_only: bool,
+    _owner: Box<dyn Send + Sync>,
+}
+
+impl Tensor {
+    /// Where it lies.
+    pub fn device(&self) -> DLDevice {
+        self.device
+    }
+
+    /// The type of its elements, to compare with [`Element::DATA_TYPE`].
+    pub fn data_type(&self) -> DLDataType {
+        self.data_type
+    }
+
+    /// Its shape and strides.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Whether its producer forbids writing.
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Tensor({:?} of {:?} at {:?})",
+            self.layout.shape(),
+            self.data_type,
+            self.start
+        )
+    }
+}

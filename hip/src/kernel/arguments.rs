@@ -1,0 +1,231 @@
+//! What can be passed to a kernel, and the list that a launch packs it into.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bytemuck::NoUninit;
+use tinyvec::TinyVec;
+
+use crate::code::Parameter;
+use crate::memory::{Access, Allocation};
+use crate::{Error, Kernel, Pod, Result, Slice, SliceMut};
+
+/// Up to these sizes nothing is on the heap.
+const INLINE_ARGUMENTS: usize = 64;
+const INLINE_WORDS: usize = 128;
+const INLINE_OPERANDS: usize = 32;
+
+/// What [`Launch::arg`](crate::Launch::arg) takes: a [`BufferArgument`] for a pointer, and for
+/// anything else a value without padding, such as a number, a `bool` or a [`Pod`] struct.
+///
+/// `Kind` only keeps the implementations apart, and is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    note = "pass `&buffer`, `&mut buffer`, a slice of one, an `Option` of those, or a `Pod` value"
+)]
+pub trait Argument<'a, Kind>: sealed::Argument<'a, Kind> {}
+
+impl<'a, Kind, A: sealed::Argument<'a, Kind>> Argument<'a, Kind> for A {}
+
+/// Memory for a kernel: whatever converts to a [`Slice`], which it may read, or to a [`SliceMut`],
+/// which it may write too. An `Option` of either is a null pointer when it is `None`.
+///
+/// `Kind` only keeps the implementations apart, and is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not memory that a kernel can use",
+    note = "pass `&buffer`, `&mut buffer`, a slice of one, or an `Option` of those"
+)]
+pub trait BufferArgument<'a, Kind>: sealed::Buffer<'a, Kind> {}
+
+impl<'a, Kind, B: sealed::Buffer<'a, Kind>> BufferArgument<'a, Kind> for B {}
+
+// A sealed trait's methods are public in name only.
+#[allow(private_interfaces)]
+mod sealed {
+    use std::marker::PhantomData;
+
+    use super::{Access, Arguments, NoUninit, Operand, Pod, Slice, SliceMut};
+
+    pub trait Argument<'a, Kind> {
+        fn push_to(self, arguments: &mut Arguments<'a>);
+    }
+
+    pub trait Buffer<'a, Kind> {
+        /// The device address, and what there is to order.
+        fn into_operand(self) -> (usize, Option<Operand<'a>>);
+    }
+
+    #[derive(Debug)]
+    pub struct Value;
+    #[derive(Debug)]
+    pub struct Borrowed;
+    #[derive(Debug)]
+    pub struct Memory<Kind>(PhantomData<Kind>);
+    #[derive(Debug)]
+    pub struct Read<T>(PhantomData<T>);
+    #[derive(Debug)]
+    pub struct Written<T>(PhantomData<T>);
+
+    impl<'a, T: NoUninit> Argument<'a, Value> for T {
+        #[inline]
+        fn push_to(self, arguments: &mut Arguments<'a>) {
+            arguments.push_value(&self);
+        }
+    }
+
+    impl<'a, T: NoUninit> Argument<'a, Borrowed> for &T {
+        #[inline]
+        fn push_to(self, arguments: &mut Arguments<'a>) {
+            arguments.push_value(self);
+        }
+    }
+
+    impl<'a, Kind, B: Buffer<'a, Kind>> Argument<'a, Memory<Kind>> for B {
+        #[inline]
+        fn push_to(self, arguments: &mut Arguments<'a>) {
+            let (address, operand) = self.into_operand();
+            arguments.push_pointer(address, operand);
+        }
+    }
+
+    impl<'a, T: Pod, S: Into<Slice<'a, T>>> Buffer<'a, Read<T>> for S {
+        #[inline]
+        fn into_operand(self) -> (usize, Option<Operand<'a>>) {
+            Operand::of(self.into(), Access::Read)
+        }
+    }
+
+    impl<'a, T: Pod, S: Into<SliceMut<'a, T>>> Buffer<'a, Written<T>> for S {
+        #[inline]
+        fn into_operand(self) -> (usize, Option<Operand<'a>>) {
+            Operand::of(self.into().into_slice(), Access::Write)
+        }
+    }
+
+    impl<'a, Kind, B: Buffer<'a, Kind>> Buffer<'a, Option<Kind>> for Option<B> {
+        #[inline]
+        fn into_operand(self) -> (usize, Option<Operand<'a>>) {
+            self.map_or((0, None), B::into_operand)
+        }
+    }
+}
+
+/// Memory that a launch uses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand<'a> {
+    pub(crate) allocation: &'a Arc<Allocation>,
+    pub(crate) access: Access,
+    pub(crate) may_be_peer: bool,
+}
+
+impl<'a> Operand<'a> {
+    #[inline]
+    pub(super) fn of<T: Pod>(slice: Slice<'a, T>, access: Access) -> (usize, Option<Self>) {
+        let operand = Self {
+            allocation: slice.allocation(),
+            access,
+            may_be_peer: false,
+        };
+        (slice.as_raw().expose_provenance(), Some(operand))
+    }
+}
+
+/// HIP's `kernelParams`: the address of each argument.
+pub(crate) type Pointers = TinyVec<[*mut c_void; INLINE_ARGUMENTS]>;
+
+/// A launch's arguments so far. It has no `Drop` of its own, so its borrows end at its last use.
+#[derive(Debug, Default)]
+pub(crate) struct Arguments<'a> {
+    given: TinyVec<[Parameter; INLINE_ARGUMENTS]>,
+    /// Each argument starts a new word, since HIP reads small ones as aligned integers.
+    words: TinyVec<[u64; INLINE_WORDS]>,
+    operands: TinyVec<[Option<Operand<'a>>; INLINE_OPERANDS]>,
+}
+
+fn words_in(parameter: Parameter) -> usize {
+    parameter.bytes().div_ceil(size_of::<u64>())
+}
+
+impl<'a> Arguments<'a> {
+    #[inline]
+    fn push_value<T: NoUninit>(&mut self, value: &T) {
+        const { assert!(size_of::<T>() <= u32::MAX as usize) };
+        self.given.push(Parameter::Value(size_of::<T>() as u32));
+        for chunk in bytemuck::bytes_of(value).chunks(size_of::<u64>()) {
+            let mut word = [0; size_of::<u64>()];
+            word[..chunk.len()].copy_from_slice(chunk);
+            self.words.push(u64::from_ne_bytes(word));
+        }
+    }
+
+    #[inline]
+    pub(super) fn push_pointer(&mut self, address: usize, operand: Option<Operand<'a>>) {
+        self.given.push(Parameter::Pointer);
+        self.words.push(address as u64);
+        self.note(operand);
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, operand: Option<Operand<'a>>) {
+        if operand.is_some() {
+            self.operands.push(operand);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn operands(&self) -> impl Iterator<Item = Operand<'a>> {
+        self.operands.iter().flatten().copied()
+    }
+
+    /// They point into `self`, and HIP only reads through them.
+    #[inline]
+    pub(crate) fn pointers(&self) -> Pointers {
+        let mut pointers = Pointers::default();
+        let mut next = self.words.as_ptr().cast_mut();
+        for given in &self.given {
+            pointers.push(next.cast());
+            next = next.wrapping_add(words_in(*given));
+        }
+        pointers
+    }
+
+    /// Compares the arguments with the kernel's metadata, by which HIP reads them.
+    #[inline]
+    pub(crate) fn check(&self, kernel: &Kernel) -> Result<()> {
+        match kernel.0.parameters.as_deref() {
+            Some(wanted) if *wanted != *self.given => {
+                Err(mismatch(kernel.name(), wanted, &self.given))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cold]
+fn mismatch(kernel: &str, wanted: &[Parameter], given: &[Parameter]) -> Error {
+    let list = |parameters: &[Parameter]| {
+        let words: Vec<_> = parameters.iter().map(Parameter::to_string).collect();
+        words.join(", ")
+    };
+    let difference = wanted
+        .iter()
+        .zip(given)
+        .position(|(wanted, given)| wanted != given);
+    let reason = match difference {
+        Some(index) if wanted.len() == given.len() => format!(
+            "argument {} of {kernel}({}) is a {}, but was given a {}",
+            index + 1,
+            list(wanted),
+            wanted[index],
+            given[index]
+        ),
+        _ => format!(
+            "{kernel} takes {} arguments ({}), but was given {} ({})",
+            wanted.len(),
+            list(wanted),
+            given.len(),
+            list(given)
+        ),
+    };
+    Error::invalid("launch", reason)
+}

@@ -1,0 +1,187 @@
+//! The shape of a launch, and its limits.
+
+use std::fmt;
+
+use hip_sys::dim3;
+
+use crate::{Error, Kernel, Result};
+
+/// An AMD GPU is told the number of threads along each axis, in 32 bits.
+const MAX_THREADS_PER_AXIS: usize = u32::MAX as usize;
+
+/// A size along x, y and z. A number or a shorter array converts to it, with 1 for the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dim3(pub [usize; 3]);
+
+impl From<usize> for Dim3 {
+    fn from(x: usize) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<[usize; 2]> for Dim3 {
+    fn from([x, y]: [usize; 2]) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<[usize; 3]> for Dim3 {
+    fn from(sizes: [usize; 3]) -> Self {
+        Self(sizes)
+    }
+}
+
+impl Dim3 {
+    /// The product of the three, or `usize::MAX` if that is less.
+    pub fn volume(self) -> usize {
+        self.0.into_iter().fold(1, usize::saturating_mul)
+    }
+}
+
+impl fmt::Display for Dim3 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [x, 1, 1] => write!(f, "{x}"),
+            [x, y, 1] => write!(f, "{x}x{y}"),
+            [x, y, z] => write!(f, "{x}x{y}x{z}"),
+        }
+    }
+}
+
+/// The blocks, threads and dynamic shared memory of a launch, which checks them against the limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "LaunchConfig")]
+#[non_exhaustive]
+pub struct Grid {
+    /// The number of blocks: `gridDim`. With none, a launch does nothing.
+    pub blocks: Dim3,
+    /// The number of threads in each block: `blockDim`.
+    pub threads: Dim3,
+    /// The size of each block's `extern __shared__` array.
+    pub shared_bytes: usize,
+}
+
+/// A grid that is not empty and is within a kernel's limits.
+#[derive(Clone, Copy)]
+pub(crate) struct RawGrid {
+    pub(crate) blocks: dim3,
+    pub(crate) threads: dim3,
+    pub(crate) shared_bytes: u32,
+}
+
+impl Grid {
+    /// `blocks` blocks of `threads` threads: `Grid::new(80, 256)` or `Grid::new([4, 4], [16, 16])`.
+    pub fn new(blocks: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
+        Self {
+            blocks: blocks.into(),
+            threads: threads.into(),
+            shared_bytes: 0,
+        }
+    }
+
+    /// Blocks of 256 threads, enough for a thread per element as far as the limit allows.
+    ///
+    /// The limit is 2³² − 256 threads, so a kernel for more elements than that needs a grid-stride
+    /// loop. For a kernel without one, [`covering`](Self::covering) makes such a count an error.
+    #[doc(alias = "for_num_elems")]
+    pub fn for_elements(count: usize) -> Self {
+        const THREADS: usize = 256;
+        Self::covering(count.min(MAX_THREADS_PER_AXIS / THREADS * THREADS), THREADS)
+    }
+
+    /// As many blocks of `threads` as give each point of `size` a thread.
+    pub fn covering(size: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
+        let (size, threads) = (size.into().0, threads.into());
+        let blocks = [0, 1, 2].map(|axis| size[axis].div_ceil(threads.0[axis].max(1)));
+        Self::new(blocks, threads)
+    }
+
+    /// Gives each block this much dynamic shared memory.
+    #[must_use]
+    pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
+        Self {
+            shared_bytes,
+            ..self
+        }
+    }
+
+    /// `None` if there is nothing to launch.
+    ///
+    /// HIP checks less: nothing in a capture, and only x for overflow. And it reports a block past
+    /// the kernel's bounds as it does a crash.
+    #[inline]
+    pub(crate) fn check(self, kernel: &Kernel) -> Result<Option<RawGrid>> {
+        if self.blocks.0.contains(&0) {
+            return Ok(None);
+        }
+        self.check_block("launch", kernel)?;
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            let (blocks, threads) = (self.blocks.0[axis], self.threads.0[axis]);
+            let max_blocks = kernel.0.max_blocks[axis];
+            if blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS {
+                let reason = format_args!(
+                    "{blocks} blocks of {threads} threads along {name} pass the limit of \
+                     {MAX_THREADS_PER_AXIS} threads along an axis"
+                );
+                return Err(Error::invalid("launch", reason));
+            } else if blocks > max_blocks {
+                let reason =
+                    format_args!("{blocks} blocks along {name} pass the limit of {max_blocks}");
+                return Err(Error::invalid("launch", reason));
+            }
+        }
+        let narrow = |size: Dim3| {
+            let [x, y, z] = size.0.map(|size| size as u32);
+            dim3 { x, y, z }
+        };
+        Ok(Some(RawGrid {
+            blocks: narrow(self.blocks),
+            threads: narrow(self.threads),
+            shared_bytes: self.shared_bytes as u32,
+        }))
+    }
+
+    #[inline]
+    pub(super) fn check_block(self, operation: &'static str, kernel: &Kernel) -> Result<()> {
+        let (name, limits) = (kernel.name(), &kernel.0.attributes);
+        if !(1..=limits.max_threads_per_block).contains(&self.threads.volume()) {
+            let reason = format_args!(
+                "a block of {name} has 1 to {} threads, not {}",
+                limits.max_threads_per_block, self.threads
+            );
+            Err(Error::invalid(operation, reason))
+        } else if self.shared_bytes > limits.max_dynamic_shared_bytes {
+            let reason = format_args!(
+                "{name} has room for {} bytes of dynamic shared memory, not {}",
+                limits.max_dynamic_shared_bytes, self.shared_bytes
+            );
+            Err(Error::invalid(operation, reason))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grid_for_elements_covers_them_up_to_the_limit_and_stays_inside_it() {
+        let limit = MAX_THREADS_PER_AXIS;
+        for count in [0, 1, 256, 257, limit - 255, limit - 254, limit, usize::MAX] {
+            let grid = Grid::for_elements(count);
+            let threads = grid.blocks.volume() * grid.threads.volume();
+            assert_eq!(threads, count.min(limit - 255).next_multiple_of(256));
+        }
+    }
+
+    #[test]
+    fn covering_rounds_each_axis_up() {
+        assert_eq!(
+            Grid::covering([33, 16], [16, 8]),
+            Grid::new([3, 2], [16, 8])
+        );
+        assert_eq!(Grid::covering(5, 0), Grid::new(5, 0));
+    }
+}

@@ -1,0 +1,78 @@
+//! Compiling and linking kernels at run time, with hipRTC.
+//!
+//! ```no_run
+//! use hip::rtc::Program;
+//!
+//! let device = hip::Device::new(0)?;
+//! let code = Program::new("template <class T> __global__ void set(T* x) { *x = VALUE; }")
+//!     .define("VALUE", 7)
+//!     .name_expression("set<float>")
+//!     .compile(device)?;
+//! eprint!("{}", code.log());
+//! let set = device.load(&code)?.kernel("set<float>")?;
+//! # Ok::<(), hip::Error>(())
+//! ```
+//!
+//! What is compiled is kept in a [`Cache`] on disk.
+
+/// As `call!`, for a function of hipRTC.
+macro_rules! rtc_call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::load_library(rocm_loader::Library::Hiprtc) {
+            Ok(_) => $crate::rtc::check(stringify!($function), hip_sys::$function($($argument),*)),
+            Err(error) => Err(error),
+        }
+    };
+}
+
+mod cache;
+mod link;
+mod program;
+mod raw;
+
+pub use cache::Cache;
+use hip_sys::hiprtcResult;
+pub use link::{Bitcode, Linker};
+pub use program::Program;
+
+use crate::call::text_at;
+use crate::code::LoweredNames;
+use crate::{Error, Result};
+
+/// All that one run of the compiler gives.
+#[derive(Clone, Debug, PartialEq)]
+struct Output {
+    code: Vec<u8>,
+    names: LoweredNames,
+    log: String,
+}
+
+/// hipRTC's major and minor version, which is 9.0 in both ROCm 6 and 7. See
+/// [`runtime_version`](crate::runtime_version) for the release.
+#[doc(alias = "hiprtcVersion")]
+pub fn version() -> Result<(u32, u32)> {
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: hipRTC writes two integers.
+    unsafe { rtc_call!(hiprtcVersion(&raw mut major, &raw mut minor))? };
+    Ok((major.unsigned_abs(), minor.unsigned_abs()))
+}
+
+fn check(function: &'static str, outcome: Result<hiprtcResult, rocm_loader::Error>) -> Result<()> {
+    match outcome? {
+        hiprtcResult::HIPRTC_SUCCESS => Ok(()),
+        status => Err(Error::Compiler {
+            function,
+            status,
+            log: String::new(),
+        }),
+    }
+}
+
+/// hipRTC's own name for a status, which covers those of a newer ROCm too.
+pub(crate) fn status_name(status: hiprtcResult) -> String {
+    // SAFETY: hipRTC takes any number, and returns a static string.
+    let name = unsafe { hip_sys::hiprtcGetErrorString(status).map(|name| text_at(name)) };
+    name.ok()
+        .filter(|name| name.starts_with("HIPRTC_"))
+        .unwrap_or_else(|| format!("{status:?}"))
+}

@@ -1,0 +1,224 @@
+//! Source and options, and compiling them.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, OsString};
+use std::fmt::Display;
+use std::path::{Component, Path};
+
+use rocm_loader::Library;
+
+use super::cache::Slot;
+use super::raw::{Product, RawProgram};
+use super::{Bitcode, Cache, Output};
+use crate::call::c_string;
+use crate::code::Origin;
+use crate::{CodeObject, Device, Error, Result};
+
+/// HIP source with all that it is compiled with.
+///
+/// HIP's device functions are declared without any `#include`, and the install's headers, such as
+/// `<hip/hip_fp16.h>`, are on the include path.
+#[derive(Clone, Debug)]
+#[doc(alias("hiprtcCreateProgram", "hiprtcDestroyProgram"))]
+#[must_use]
+pub struct Program {
+    name: String,
+    source: String,
+    headers: BTreeMap<String, String>,
+    options: Vec<OsString>,
+    expressions: Vec<String>,
+    cache: Cache,
+}
+
+impl Program {
+    /// A program of this source, optimised with `-O3`.
+    pub fn new(source: impl Into<String>) -> Self {
+        Self {
+            name: "program.hip".into(),
+            source: source.into(),
+            headers: BTreeMap::new(),
+            options: Vec::new(),
+            expressions: Vec::new(),
+            cache: Cache::Default,
+        }
+    }
+
+    /// The file name that the compiler's log calls the source by.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
+    }
+
+    /// Makes `#include "name"` find `text`. The name may have folders, but no `..`.
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.headers.insert(name.into(), text.into());
+        self
+    }
+
+    /// Adds one word to Clang's command line, such as `-ffast-math`. It is not split at spaces.
+    ///
+    /// The compiler runs in this process, and options can make it write files or load plug-ins.
+    /// So trust them as you would a command.
+    pub fn option(mut self, option: impl Into<OsString>) -> Self {
+        self.options.push(option.into());
+        self
+    }
+
+    /// Adds several [options](Self::option).
+    pub fn options(self, options: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        options.into_iter().fold(self, Self::option)
+    }
+
+    /// Defines a macro.
+    pub fn define(self, name: &str, value: impl Display) -> Self {
+        self.option(format!("-D{name}={value}"))
+    }
+
+    /// Adds a folder to the include path, before the install's.
+    pub fn include_dir(self, folder: impl AsRef<Path>) -> Self {
+        self.option("-I").option(folder.as_ref())
+    }
+
+    /// Names a kernel or a global in C++, such as `ops::sum<float, 4>`. A template is instantiated,
+    /// and the [`Module`](crate::Module) finds it by this same text.
+    #[doc(alias = "hiprtcAddNameExpression")]
+    pub fn name_expression(mut self, expression: impl Into<String>) -> Self {
+        let expression = expression.into();
+        if !self.expressions.contains(&expression) {
+            self.expressions.push(expression);
+        }
+        self
+    }
+
+    /// Moves the disk cache, or turns it off.
+    pub fn cache(mut self, cache: Cache) -> Self {
+        self.cache = cache;
+        self
+    }
+
+    /// Compiles it for a GPU, unless the cache has the result.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Compilation`](crate::ErrorKind::Compilation), with the compiler's log.
+    #[doc(alias("hiprtcCompileProgram", "hiprtcGetCode", "hiprtcGetProgramLog"))]
+    pub fn compile(&self, device: Device) -> Result<CodeObject> {
+        self.compile_for(device.target()?.as_str())
+    }
+
+    /// As [`compile`](Self::compile), for a target such as `gfx1100` or `gfx90a:xnack-`. It needs
+    /// no GPU.
+    pub fn compile_for(&self, target: &str) -> Result<CodeObject> {
+        let (output, origin) = self.build(target, Product::Code)?;
+        CodeObject::new(&output.code, output.names, output.log, origin).map_err(|reason| {
+            Error::invalid("compile", format_args!("with these options {reason}"))
+        })
+    }
+
+    /// Compiles it for a [`Linker`](super::Linker), so that it may use the `extern` functions and
+    /// variables of other programs.
+    #[doc(alias = "hiprtcGetBitcode")]
+    pub fn compile_bitcode(&self, device: Device) -> Result<Bitcode> {
+        let target = device.target()?.to_string();
+        let (output, _) = self.build(&target, Product::Bitcode)?;
+        Ok(Bitcode { output, target })
+    }
+
+    fn build(&self, target: &str, product: Product) -> Result<(Output, Origin)> {
+        // This also opens the compiler's libraries, which the cache's key describes.
+        let program = self.create()?;
+        let mut options = self.command_line(target, product)?;
+        let slot = Slot::find(&self.cache, &self.texts(), &options);
+        if let Some(output) = slot.as_ref().and_then(Slot::load) {
+            return Ok((output, Origin::Cache));
+        }
+        let pending = slot.and_then(|slot| slot.begin(&mut options));
+        let options = options
+            .iter()
+            .map(|option| c_string("compile", "an option", option.as_encoded_bytes()));
+        let output = program.compile(
+            &options.collect::<Result<Vec<_>>>()?,
+            &self.expressions,
+            product,
+        )?;
+        if let Some(pending) = pending {
+            pending.store(&output);
+        }
+        Ok((output, Origin::Compiler))
+    }
+
+    fn create(&self) -> Result<RawProgram> {
+        // hipRTC reads the first and last characters of an expression without looking at its length.
+        if let Some(empty) = self.expressions.iter().find(|text| {
+            !text.contains(char::is_alphabetic) || text.ends_with(')') && !text.contains('(')
+        }) {
+            return Err(Error::invalid(
+                "compile",
+                format_args!("{empty:?} is not a name expression"),
+            ));
+        }
+        // hipRTC refuses an empty text.
+        let text = |what, text: &str| c_string("compile", what, format!("{text}\n"));
+        let headers = self
+            .headers
+            .iter()
+            .map(|(name, header)| Ok((file_name(name)?, text("a header", header)?)));
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        RawProgram::new(
+            &file_name(&self.name)?,
+            &text("the source", &self.source)?,
+            &headers,
+        )
+    }
+
+    fn command_line(&self, target: &str, product: Product) -> Result<Vec<OsString>> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-:".contains(c);
+        if !target.starts_with("gfx") || !target.chars().all(is_plain) {
+            let reason = format_args!("{target:?} is not a target such as gfx90a:xnack-");
+            return Err(Error::invalid("compile", reason));
+        }
+        let ours = ["--offload-arch", "--gpu-architecture", "-fgpu-rdc"];
+        let is_ours = |option: &&OsString| {
+            ours.iter()
+                .any(|start| option.as_encoded_bytes().starts_with(start.as_bytes()))
+        };
+        if let Some(option) = self.options.iter().find(is_ours) {
+            let reason = format_args!("use compile_for or compile_bitcode in place of {option:?}");
+            return Err(Error::invalid("compile", reason));
+        }
+        let mut options = vec![format!("--offload-arch={target}").into()];
+        options.extend((product == Product::Bitcode).then(|| "-fgpu-rdc".into()));
+        options.extend(self.options.iter().cloned());
+        if let Some(folder) = crate::load_library(Library::Hiprtc)?
+            .install()
+            .include_dir()
+        {
+            options.extend(["-I".into(), folder.into()]);
+        }
+        Ok(options)
+    }
+
+    /// What the compiler is given besides options, in lists.
+    fn texts(&self) -> [Vec<&str>; 3] {
+        let headers = self
+            .headers
+            .iter()
+            .flat_map(|(name, text)| [name.as_str(), text]);
+        let expressions = self.expressions.iter().map(String::as_str);
+        [
+            vec![&self.name, &self.source],
+            headers.collect(),
+            expressions.collect(),
+        ]
+    }
+}
+
+/// The compiler writes each text to a file of its name, which must stay in the compiler's folder.
+fn file_name(name: &str) -> Result<CString> {
+    let is_plain = |part| matches!(part, Component::Normal(_));
+    if name.is_empty() || !Path::new(name).components().all(is_plain) {
+        let reason = format_args!("{name:?} is not a relative file name without `.` or `..`");
+        return Err(Error::invalid("compile", reason));
+    }
+    c_string("compile", "a file name", name)
+}

@@ -1,0 +1,147 @@
+//! The owner of a hipRTC program.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+
+use hip_sys::hiprtcProgram;
+
+use super::Output;
+use crate::call::{c_string, text_at, text_of};
+use crate::{Error, Result};
+
+/// What the compiler is to make.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Product {
+    Code,
+    Bitcode,
+}
+
+pub(super) struct RawProgram(hiprtcProgram);
+
+pub(super) fn pointers(texts: &[CString]) -> Vec<*const c_char> {
+    texts.iter().map(|text| text.as_ptr()).collect()
+}
+
+impl RawProgram {
+    /// `headers` are pairs of a name and a text.
+    pub(super) fn new(name: &CStr, source: &CStr, headers: &[(CString, CString)]) -> Result<Self> {
+        let (names, texts): (Vec<_>, Vec<_>) = headers
+            .iter()
+            .map(|(name, text)| (name.as_ptr(), text.as_ptr()))
+            .unzip();
+        let (mut raw, count) = (std::ptr::null_mut(), headers.len() as c_int);
+        // SAFETY: both lists have `count` C strings. hipRTC copies them, and writes one handle.
+        unsafe {
+            rtc_call!(hiprtcCreateProgram(
+                &raw mut raw,
+                source.as_ptr(),
+                name.as_ptr(),
+                count,
+                texts.as_ptr(),
+                names.as_ptr()
+            ))?;
+        }
+        Ok(Self(raw))
+    }
+
+    pub(super) fn compile(
+        self,
+        options: &[CString],
+        expressions: &[String],
+        product: Product,
+    ) -> Result<Output> {
+        let c_expression = |expression: &str| c_string("compile", "a name expression", expression);
+        for expression in expressions {
+            // SAFETY: the program is ours, and hipRTC copies the C string.
+            unsafe {
+                rtc_call!(hiprtcAddNameExpression(
+                    self.0,
+                    c_expression(expression)?.as_ptr()
+                ))?
+            };
+        }
+        let options = pointers(options);
+        // SAFETY: the program is ours, and the list has that many C strings.
+        let mut compiled = unsafe {
+            rtc_call!(hiprtcCompileProgram(
+                self.0,
+                options.len() as c_int,
+                options.as_ptr()
+            ))
+        };
+        if let Err(Error::Compiler { log, .. }) = &mut compiled {
+            *log = self.log()?;
+        }
+        compiled?;
+        let names = expressions.iter().map(|expression| {
+            Ok((
+                expression.clone(),
+                self.lowered_name(&c_expression(expression)?)?,
+            ))
+        });
+        Ok(Output {
+            code: self.code(product)?,
+            names: names.collect::<Result<_>>()?,
+            log: self.log()?,
+        })
+    }
+
+    fn lowered_name(&self, expression: &CStr) -> Result<String> {
+        let mut name = std::ptr::null();
+        // SAFETY: hipRTC writes one pointer, to a C string that lives as long as the program.
+        unsafe {
+            rtc_call!(hiprtcGetLoweredName(
+                self.0,
+                expression.as_ptr(),
+                &raw mut name
+            ))?;
+            Ok(text_at(name))
+        }
+    }
+
+    fn code(&self, product: Product) -> Result<Vec<u8>> {
+        // SAFETY: the program is ours, and `read` makes as much room as the first call asks for.
+        unsafe {
+            match product {
+                Product::Code => read(
+                    |len| rtc_call!(hiprtcGetCodeSize(self.0, len)),
+                    |bytes| rtc_call!(hiprtcGetCode(self.0, bytes)),
+                ),
+                Product::Bitcode => read(
+                    |len| rtc_call!(hiprtcGetBitcodeSize(self.0, len)),
+                    |bytes| rtc_call!(hiprtcGetBitcode(self.0, bytes)),
+                ),
+            }
+        }
+    }
+
+    fn log(&self) -> Result<String> {
+        // SAFETY: as in `code`.
+        let log = unsafe {
+            read(
+                |len| rtc_call!(hiprtcGetProgramLogSize(self.0, len)),
+                |bytes| rtc_call!(hiprtcGetProgramLog(self.0, bytes)),
+            )?
+        };
+        Ok(text_of(bytemuck::cast_slice(&log)))
+    }
+}
+
+fn read(
+    measure: impl FnOnce(&mut usize) -> Result<()>,
+    copy: impl FnOnce(*mut c_char) -> Result<()>,
+) -> Result<Vec<u8>> {
+    let mut len = 0;
+    measure(&mut len)?;
+    // One more, in case a version ends a text with a NUL that it does not count.
+    let mut bytes = vec![0u8; len + 1];
+    copy(bytes.as_mut_ptr().cast())?;
+    bytes.truncate(len);
+    Ok(bytes)
+}
+
+impl Drop for RawProgram {
+    fn drop(&mut self) {
+        // SAFETY: the program is ours, and this is its last use.
+        let _ = unsafe { rtc_call!(hiprtcDestroyProgram(&raw mut self.0)) };
+    }
+}
