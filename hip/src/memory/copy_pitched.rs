@@ -186,7 +186,10 @@ impl Stream {
             let as_rows = Pitched::new(destination.data, spacing.rows_per_layer * columns);
             return self.fill_3d(as_rows, [1, layers, rows * columns], value);
         }
-        let Some(Pattern::Byte(byte)) = Pattern::of(bytemuck::bytes_of(&value), 0) else {
+        let pattern = Pattern::of(bytemuck::bytes_of(&value), 0);
+        let Some(Pattern::Byte(byte)) =
+            pattern.filter(|_| !self.memset_would_run_early(&destination.data))
+        else {
             // HIP's pitched memsets write one byte value, so other values go through a dense box.
             let dense = self.filled(extent.iter().product(), value)?;
             return self.copy_3d(Pitched::new(&dense, columns), destination, extent);

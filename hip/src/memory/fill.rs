@@ -48,6 +48,9 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
+        if self.memset_would_run_early(&destination) {
+            return self.copy(&self.filled(destination.len(), value)?, destination);
+        }
         let Some(pattern) = Pattern::of(bytemuck::bytes_of(&value), destination.as_raw().addr())
         else {
             return self.fill_by_doubling(destination, value);
@@ -63,6 +66,12 @@ impl Stream {
                 }
             }
         })
+    }
+
+    /// HIP 6.4 carries out a captured memset of host memory when the graph is made, and not when it
+    /// is launched. A copy from the device takes its place.
+    pub(super) fn memset_would_run_early<T: Pod>(&self, destination: &SliceMut<'_, T>) -> bool {
+        destination.as_slice().device().is_none() && self.is_capturing()
     }
 
     /// Uploads a few elements, and then copies what is filled onto what follows.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 
-use hip::{Device, Error, ErrorKind, PinnedBuffer, Update};
+use hip::{Device, Error, ErrorKind, PinnedBuffer, Pitched, Update};
 
 use crate::support::{assert_refused, device, in_own_process, simulator, stream};
 
@@ -97,6 +97,33 @@ fn a_launch_is_refused_while_the_host_looks_at_its_pinned_buffer() {
             "the host still has a view",
         );
     }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn writes_to_host_memory_run_at_the_launch_and_no_sooner() {
+    let stream = stream();
+    let (mut input, mut output) = (
+        PinnedBuffer::from_slice(&[1u8; 2]).unwrap(),
+        PinnedBuffer::zeros(10).unwrap(),
+    );
+    let record = || {
+        stream.copy(&input, output.slice_mut(..2)?)?;
+        stream.copy_peer(&input, output.slice_mut(2..4)?)?;
+        stream.copy_from_host(&[9], output.slice_mut(4..5)?)?;
+        stream.fill(output.slice_mut(8..9)?, 7)?;
+        stream.fill_2d(Pitched::new(output.slice_mut(9..)?, 1), [1, 1], 8)?;
+        stream.copy_2d(
+            Pitched::new(&input, 1),
+            Pitched::new(output.slice_mut(5..)?, 2),
+            [2, 1],
+        )
+    };
+    let (graph, ()) = stream.capture(record).unwrap();
+    assert_eq!(*output.read().unwrap(), [0; 10]);
+    input.write().unwrap().copy_from_slice(&[2, 3]);
+    graph.launch().unwrap();
+    assert_eq!(*output.read().unwrap(), [2, 3, 2, 3, 9, 2, 0, 3, 7, 8]);
 }
 
 #[test]

@@ -1,11 +1,17 @@
 //! The safe API on a GPU, real or simulated. One program, since HIP takes a while to start.
 
+mod allocators;
 mod buffers;
 mod caches;
 mod capture;
 mod devices;
+mod exhaustion;
 mod host_memory;
+mod interop;
+mod kernels;
 mod ordering;
+mod model;
 mod pitched;
+mod process;
 mod streams;
 mod support;
