@@ -68,9 +68,15 @@ impl Device {
 
 impl Stream {
     /// Moves `event` to the point after the work queued so far.
+    ///
+    /// Before HIP 7.2 this waits for the stream: in 6.4 a record never reaches the other process,
+    /// to which the event always looks done.
     pub fn record_ipc_event(&self, event: &IpcEvent) -> Result<()> {
         self.submit(|op| {
             op.refuse_capture("record_ipc_event")?;
+            if !crate::runtime_version()?.is_at_least(7, 2) {
+                self.synchronize()?;
+            }
             let mut recorded_on = lock(&op.keep(&event.0)?.recorded_on);
             // SAFETY: the event is alive, and keeps this stream alive from now on.
             unsafe { call!(hipEventRecord(event.as_raw(), op.raw_stream()))? };

@@ -209,7 +209,7 @@ impl Tensor {
                 device_id,
             },
             data_type: T::DATA_TYPE,
-            layout: tight,
+            layout: Box::new(tight),
             is_read_only: access == Access::Read,
             _owner: match handover.waits_on_delete {
                 true => Box::new(Lent(ManuallyDrop::new(allocation))),

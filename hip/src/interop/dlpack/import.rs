@@ -96,6 +96,6 @@ impl Tensor {
                 format_args!("the tensor is in {place} memory"),
             ));
         }
-        Ok((self.start.0.cast(), self.layout.clone()))
+        Ok((self.start.0.cast(), self.layout().clone()))
     }
 }

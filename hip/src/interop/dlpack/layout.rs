@@ -100,8 +100,8 @@ impl Layout {
         if count > 0 && tensor.shape.is_null() {
             return Err(malformed("its shape is null"));
         }
-        // SAFETY: the caller's promise, and a null array is never read.
         let read = |array: *mut i64| {
+            // SAFETY: the caller's promise, and a null array is never read.
             (0..count).map(move |index| unsafe { array.add(index).read_unaligned() })
         };
         let size = |size| {

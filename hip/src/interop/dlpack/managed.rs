@@ -166,7 +166,7 @@ impl Tensor {
             start: Handle(start),
             device,
             data_type: dtype,
-            layout,
+            layout: Box::new(layout),
             is_read_only,
             _owner: Box::new(owner),
         })

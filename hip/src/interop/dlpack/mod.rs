@@ -41,7 +41,8 @@ pub struct Tensor {
     start: Handle<c_void>,
     device: DLDevice,
     data_type: DLDataType,
-    layout: Layout,
+    /// Boxed, so that a `Rejected<Tensor>` stays small.
+    layout: Box<Layout>,
     is_read_only: bool,
     _owner: Box<dyn Send + Sync>,
 }
