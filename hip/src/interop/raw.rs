@@ -52,7 +52,8 @@ impl<T: Pod> Buffer<T> {
         let taken = self.leave_cache("into_raw", |storage| {
             let is_ours = matches!(storage, Storage::Empty)
                 || storage.take::<DirectBlock>().is_some()
-                || storage.take::<PooledBlock>().is_some();
+                || (!storage.get().is_some_and(PooledBlock::is_imported)
+                    && storage.take::<PooledBlock>().is_some());
             let reason = "hipFree cannot free memory that is borrowed, imported or virtual";
             is_ours
                 .then_some(())

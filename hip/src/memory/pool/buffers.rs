@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::MemoryPool;
+use super::{MemoryPool, Origin};
 use crate::call::Handle;
 use crate::memory::{Backing, Order, Storage, bytes_of};
 use crate::{Buffer, Error, Pod, Result, Stream, runtime};
@@ -14,6 +14,14 @@ pub(crate) struct PooledBlock {
     pub(super) address: Handle<c_void>,
     /// `None` for whichever pool was current, which HIP keeps alive.
     pub(super) pool: Option<MemoryPool>,
+}
+
+impl PooledBlock {
+    pub(crate) fn is_imported(&self) -> bool {
+        self.pool
+            .as_ref()
+            .is_some_and(|pool| pool.0.origin == Origin::Imported)
+    }
 }
 
 impl Backing for PooledBlock {

@@ -171,6 +171,7 @@ fn a_pool_and_its_buffer_are_shared() -> Result<()> {
         let mut shared = unsafe { stream.import_pooled::<u32>(&pool, &handles[0])? };
         assert_eq!(shared.to_vec()?, counting(4));
         stream.fill(shared.slice_mut(..2)?, 8)?;
+        assert!(shared.into_raw().is_err());
         return stream.synchronize();
     }
     assert!(device().create_pool(PoolOptions::new())?.export().is_err());
