@@ -44,8 +44,9 @@ impl Parameter {
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Pointer => f.write_str("pointer"),
-            Self::Value(bytes) => write!(f, "{bytes}-byte value"),
+            Self::Pointer => f.write_str("a pointer"),
+            Self::Value(1) => f.write_str("1 byte"),
+            Self::Value(bytes) => write!(f, "{bytes} bytes"),
         }
     }
 }

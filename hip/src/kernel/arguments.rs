@@ -213,7 +213,7 @@ fn mismatch(kernel: &str, wanted: &[Parameter], given: &[Parameter]) -> Error {
         .position(|(wanted, given)| wanted != given);
     let reason = match difference {
         Some(index) if wanted.len() == given.len() => format!(
-            "argument {} of {kernel}({}) is a {}, but was given a {}",
+            "argument {} of {kernel}({}) takes {}, but was given {}",
             index + 1,
             list(wanted),
             wanted[index],

@@ -71,7 +71,8 @@ impl Module {
         load: impl Fn(&Image) -> Result<Raw>,
     ) -> Result<Self> {
         let image = code.image_for(device.target()?.as_str())?;
-        let raw = device.with_current(|| load(image))?;
+        let attempt = || device.with_current(|| load(image));
+        let raw = device.retry_after_trim(Error::is_out_of_memory, attempt)?;
         Ok(Self::new(device, raw, Some((code.clone(), image.clone()))))
     }
 

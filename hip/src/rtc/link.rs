@@ -58,7 +58,7 @@ impl fmt::Debug for Bitcode {
 /// # Ok::<(), hip::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[doc(alias("hiprtcLinkCreate", "hiprtcLinkDestroy", "hipLinkCreate"))]
+#[doc(alias("hiprtcLinkCreate", "hiprtcLinkDestroy"))]
 #[must_use]
 pub struct Linker<'a> {
     inputs: Vec<Input<'a>>,
@@ -136,6 +136,7 @@ impl<'a> Linker<'a> {
         let options = pointers(&options);
         // SAFETY: the options are C strings, and are dropped after the state.
         let state = unsafe { State::new(&options)? };
+        super::comgr::check_target("link", &target)?;
         let mut names = LoweredNames::new();
         for (index, input) in self.inputs.iter().enumerate() {
             if let Input::Compiled(bitcode) = input {

@@ -26,6 +26,7 @@ macro_rules! rtc_call {
 }
 
 mod cache;
+mod comgr;
 mod link;
 mod program;
 mod raw;

@@ -9,7 +9,7 @@ use rocm_loader::Library;
 
 use super::cache::Slot;
 use super::raw::{Product, RawProgram};
-use super::{Bitcode, Cache, Output};
+use super::{Bitcode, Cache, Output, comgr};
 use crate::call::c_string;
 use crate::code::Origin;
 use crate::{CodeObject, Device, Error, Result};
@@ -58,7 +58,7 @@ impl Program {
     /// Adds one word to Clang's command line, such as `-ffast-math`. It is not split at spaces.
     ///
     /// The compiler runs in this process, and options can make it write files or load plug-ins.
-    /// So trust them as you would a command.
+    /// So trust them as you would a command. LLVM ends the process on an unknown `-mllvm` option.
     pub fn option(mut self, option: impl Into<OsString>) -> Self {
         self.options.push(option.into());
         self
@@ -132,6 +132,7 @@ impl Program {
         if let Some(output) = slot.as_ref().and_then(Slot::load) {
             return Ok((output, Origin::Cache));
         }
+        comgr::check_target("compile", target)?;
         let pending = slot.and_then(|slot| slot.begin(&mut options));
         let options = options
             .iter()

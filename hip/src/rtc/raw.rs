@@ -8,6 +8,9 @@ use super::Output;
 use crate::call::{c_string, text_at, text_of};
 use crate::{Error, Result};
 
+/// Marks the temporary folder in which the compiler keeps the source and the given headers.
+pub(super) const SCRATCH: &str = "/comgr-";
+
 /// What the compiler is to make.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Product {
@@ -122,8 +125,20 @@ impl RawProgram {
                 |bytes| rtc_call!(hiprtcGetProgramLog(self.0, bytes)),
             )?
         };
-        Ok(text_of(bytemuck::cast_slice(&log)))
+        let log = text_of(bytemuck::cast_slice(&log));
+        Ok(log
+            .split_inclusive([' ', '\n'])
+            .map(without_scratch)
+            .collect())
     }
+}
+
+/// Turns `/tmp/comgr-1a2b/input/a.hip` into the name that the user gave.
+fn without_scratch(word: &str) -> &str {
+    let inside = word.split_once(SCRATCH).map(|(_, rest)| rest);
+    inside
+        .and_then(|rest| rest.splitn(3, '/').nth(2))
+        .unwrap_or(word)
 }
 
 fn read(

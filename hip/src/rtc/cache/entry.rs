@@ -104,7 +104,7 @@ mod tests {
             \x04\0\0\0\0\0\0\0f<1>\x03\0\0\0\0\0\0\0_Z1\
         \x03\0\0\0\0\0\0\0log\
         \x04\0\0\0\0\0\0\0code\
-        CHECKSUM";
+        \x56\xf9\xa1\x93\x28\xdb\xe9\x69\x93\x65\x77\x03\xde\x93\xea\x03";
 
     fn entry() -> Entry {
         let header = |path: &str, contents| Header {

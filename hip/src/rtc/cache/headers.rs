@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::hash;
+use crate::rtc::raw::SCRATCH;
 
 /// A file as the compiler found it.
 #[derive(Debug, PartialEq)]
@@ -52,17 +53,13 @@ pub(super) fn read(
     include_dirs: &[PathBuf],
     started: SystemTime,
 ) -> Option<Vec<Header>> {
-    let listed = prerequisites(&fs::read_to_string(listing).ok()?)?;
-    // The source comes first, in `input` of a folder that is gone. What else was there is in the key.
-    let source = Path::new(listed.first()?);
-    let is_input = |folder: &&Path| folder.ends_with("input") && !folder.exists();
-    let scratch = source.ancestors().find(is_input)?.parent()?;
+    let listing = fs::read_to_string(listing).ok()?;
+    // What the compiler makes up or was given as text is in the key.
+    let is_on_disk = |path: &&str| {
+        !path.starts_with('<') && (Path::new(path).exists() || !path.contains(SCRATCH))
+    };
     let mut paths = BTreeSet::new();
-    for path in listed
-        .iter()
-        .map(Path::new)
-        .filter(|path| !path.starts_with(scratch))
-    {
+    for path in listing.lines().filter(is_on_disk).map(Path::new) {
         path.is_file().then_some(())?;
         paths.insert(path.to_owned());
         for name in include_dirs
@@ -81,33 +78,9 @@ pub(super) fn read(
     paths.into_iter().map(describe).collect()
 }
 
-/// The files after the colon of a rule for Make, as Clang escapes them.
-fn prerequisites(rule: &str) -> Option<Vec<String>> {
-    let (_target, rest) = rule.split_once(": ")?;
-    let mut files = vec![String::new()];
-    let mut characters = rest.chars().peekable();
-    while let Some(character) = characters.next() {
-        let escaped = characters
-            .next_if(|next| matches!((character, next), ('\\', ' ' | '#' | '\n') | ('$', '$')));
-        match (character, escaped) {
-            (' ' | '\n', _) | (_, Some('\n')) => files.push(String::new()),
-            _ => files.last_mut()?.push(escaped.unwrap_or(character)),
-        }
-    }
-    files.retain(|file| !file.is_empty());
-    Some(files)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_rule_is_split_at_unescaped_spaces() {
-        let files = prerequisites("a.o: a.hip \\\n  /my\\ dir/\\#1$$.h b.h\n").unwrap();
-        assert_eq!(files, ["a.hip", "/my dir/#1$.h", "b.h"]);
-        assert_eq!(prerequisites(""), None);
-    }
 
     #[test]
     fn folders_are_found_joined_to_their_flag_or_after_it() {

@@ -1,6 +1,5 @@
 //! Describes everything that decides the compiler's output and is known before it runs.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
@@ -10,6 +9,7 @@ use once_cell::sync::OnceCell;
 
 use super::entry::Writer;
 use super::headers::hash_of_file;
+use crate::rtc::comgr;
 
 /// What hipRTC, comgr or Clang take options or search paths from.
 const VARIABLES: [&str; 12] = [
@@ -26,10 +26,6 @@ const VARIABLES: [&str; 12] = [
     "HIP_DEVICE_LIB_PATH",
     "SOURCE_DATE_EPOCH",
 ];
-
-const COMGR: &str = "libamd_comgr";
-/// How the names of the compiler's files start. In some builds LLVM is inside comgr.
-const LIBRARIES: [&str; 4] = ["libhiprtc", COMGR, "libLLVM", "libclang"];
 
 /// `None` if the compiler cannot be identified.
 pub(super) fn new(texts: &[Vec<&str>], options: &[OsString]) -> Option<Vec<u8>> {
@@ -54,25 +50,13 @@ pub(super) fn new(texts: &[Vec<&str>], options: &[OsString]) -> Option<Vec<u8>> 
 /// The path, size and date of each of the compiler's libraries in this process. Version numbers
 /// would not tell two builds apart.
 fn compiler() -> Option<String> {
-    let hiprtc = rocm_loader::Library::Hiprtc.loaded()?.path();
-    let maps = fs::read("/proc/self/maps").ok()?;
-    let maps = String::from_utf8_lossy(&maps);
-    let is_named = |path: &Path, start| {
-        path.file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(str::as_bytes(start)))
-    };
-    let mapped = maps
-        .lines()
-        .filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
-    let libraries: BTreeSet<_> = mapped
-        .filter(|path| LIBRARIES.iter().any(|start| is_named(path, start)))
-        .chain([hiprtc])
-        .collect();
-    libraries.iter().find(|path| is_named(path, COMGR))?;
+    let mut libraries = comgr::libraries()?;
+    // In ROCm 6 it may be HIP's own file.
+    libraries.insert(rocm_loader::Library::Hiprtc.loaded()?.path().into());
     let mut description = format!("hipRTC {:?}", crate::rtc::version().ok()?);
     for path in libraries {
         // One that was replaced after loading is listed as "(deleted)", and is not found.
-        let file = fs::metadata(path).ok()?;
+        let file = fs::metadata(&path).ok()?;
         let date = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
         description += &format!("\n{} {} {}", path.display(), file.len(), date.as_nanos());
     }

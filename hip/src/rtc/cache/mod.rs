@@ -97,8 +97,19 @@ impl Slot {
     pub(super) fn begin(self, options: &mut Vec<OsString>) -> Option<Pending> {
         let (listing, _) = self.folder.scratch()?;
         let include_dirs = headers::include_dirs(options);
-        // In front, where an unfinished option of the user's cannot swallow them.
-        options.splice(..0, ["-MD".into(), "-MF".into(), listing.path().into()]);
+        // The compiler makes it anew, which shows that it has understood.
+        std::fs::remove_file(listing.path()).ok()?;
+        // comgr ignores `-MD`. They go in front, where an unfinished option cannot swallow them.
+        let ours = [
+            "-sys-header-deps".into(),
+            "-header-include-file".into(),
+            listing.path().into(),
+        ];
+        options.splice(
+            ..0,
+            ours.into_iter()
+                .flat_map(|option| ["-Xclang".into(), option]),
+        );
         Some(Pending {
             slot: self,
             started: SystemTime::now(),
