@@ -28,6 +28,19 @@ pub fn random(seed: u64, rows: usize, columns: usize) -> Result<Vec<f32>> {
     Ok(numbers)
 }
 
+/// The CPU's product of a row-major `m` by `k` matrix and a `k` by `n` one.
+pub fn product<T: Copy + Into<f64>>(a: &[T], b: &[T], [m, n, k]: [usize; 3]) -> Vec<f64> {
+    let mut product = vec![0.0; m * n];
+    for (i, row) in product.chunks_mut(n.max(1)).enumerate() {
+        for (&a, b_row) in a[i * k..][..k].iter().zip(b.chunks(n)) {
+            for (sum, &b) in row.iter_mut().zip(b_row) {
+                *sum += a.into() * b.into();
+            }
+        }
+    }
+    product
+}
+
 /// Opens the first GPU, and prints what it is and which ROCm drives it.
 pub fn first_device() -> Result<Device> {
     let device = Device::new(0)?;

@@ -1,7 +1,7 @@
 //! Multiplies two matrices with rocBLAS: `gemm [M N K]`.
 
 use rocblas::{Blas, View, ViewMut};
-use rocm_examples::{check, first_device, random, sizes};
+use rocm_examples::{check, first_device, product, random, sizes};
 
 fn main() -> anyhow::Result<()> {
     let [m, n, k] = sizes("gemm [M N K]", [256, 256, 256])?;
@@ -22,20 +22,11 @@ fn main() -> anyhow::Result<()> {
         0.0,
         c.row_major_mut(m, n)?,
     )?;
-    let product = c.to_vec()?;
 
-    let mut reference = vec![0.0; m * n];
-    for (i, row) in reference.chunks_mut(n.max(1)).enumerate() {
-        for (&a, b_row) in host_a[i * k..][..k].iter().zip(host_b.chunks(n)) {
-            for (sum, &b) in row.iter_mut().zip(b_row) {
-                *sum += f64::from(a) * f64::from(b);
-            }
-        }
-    }
     // Rounding errors add up like a random walk along the sum.
     check(
-        &product,
-        &reference,
+        &c.to_vec()?,
+        &product(&host_a, &host_b, [m, n, k]),
         f32::EPSILON * (32.0 + (k as f32).sqrt()),
     )
 }

@@ -1,0 +1,66 @@
+//! Multiplies matrices on the matrix cores in f16, bf16 and int8: `wmma [M N K]`.
+//!
+//! The kernel in `wmma.hip` uses WMMA on RDNA and MFMA on CDNA.
+
+use anyhow::{Context, Result};
+use half::{bf16, f16};
+use hip::rtc::Program;
+use hip::{Grid, Kernel, Pod};
+use rocm_examples::{check, first_device, product, random, sizes};
+
+const F16: &str = "multiply<f16, float>";
+const BF16: &str = "multiply<bf16, float>";
+const I8: &str = "multiply<i8, int>";
+
+fn main() -> Result<()> {
+    let sizes = sizes("wmma [M N K]", [128, 128, 128])?;
+    let device = first_device()?;
+    let capabilities = device.target()?.capabilities();
+    let (unit, wave) = capabilities
+        .and_then(|known| Some((known.matrix_unit?, known.wave_size as usize)))
+        .context("this GPU has no matrix cores that the example knows")?;
+    let [m, n, k] = sizes;
+    println!("problem: {m}x{k} times {k}x{n}, with {unit:?} instructions");
+
+    let program = Program::new(include_str!("wmma.hip")).name("wmma.hip");
+    let program = [F16, BF16, I8]
+        .into_iter()
+        .fold(program, Program::name_expression);
+    let module = device.load(&program.compile(device)?)?;
+    let grid = Grid::new([n.div_ceil(16), m.div_ceil(16)], wave);
+    // SAFETY: each kernel's name has the types that it is called with, and a block is one wave.
+    unsafe {
+        multiply::<_, f32>(&module.kernel(F16)?, grid, sizes, f16::from_f32)?;
+        multiply::<_, f32>(&module.kernel(BF16)?, grid, sizes, bf16::from_f32)?;
+        multiply::<_, i32>(&module.kernel(I8)?, grid, sizes, |x| (x * 127.0) as i8)
+    }
+}
+
+/// # Safety
+///
+/// `kernel` is `multiply<In, Out>`.
+unsafe fn multiply<In: Pod + Into<f64>, Out: Pod + Into<f64>>(
+    kernel: &Kernel,
+    grid: Grid,
+    [m, n, k]: [usize; 3],
+    round: impl Fn(f32) -> In,
+) -> Result<()> {
+    println!("kernel:  {}", kernel.name());
+    let stream = kernel.device().create_stream()?;
+    let mut c = stream.alloc::<Out>(m.saturating_mul(n))?;
+    let host_a: Vec<_> = random(1, m, k)?.into_iter().map(&round).collect();
+    let host_b: Vec<_> = random(2, k, n)?.into_iter().map(&round).collect();
+    let (a, b) = (stream.upload(&host_a)?, stream.upload(&host_b)?);
+    let mut launch = kernel.on(&stream);
+    launch.arg(&a).arg(&b).arg(&mut c).arg(m).arg(n).arg(k);
+    // SAFETY: the buffers have these shapes, which the kernel stays inside.
+    unsafe { launch.launch(grid)? };
+
+    let result: Vec<_> = c
+        .to_vec()?
+        .into_iter()
+        .map(|sum| sum.into() as f32)
+        .collect();
+    let tolerance = f32::EPSILON * (32.0 + (k as f32).sqrt());
+    check(&result, &product(&host_a, &host_b, [m, n, k]), tolerance)
+}
