@@ -47,6 +47,48 @@ fn fft_is_right() {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn ipc_is_right() {
+    for size in ["100003", "0"] {
+        assert_checks_itself(env!("CARGO_BIN_EXE_ipc"), &[size]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn saxpy_is_right() {
+    for size in ["1001", "0"] {
+        assert_checks_itself(env!("CARGO_BIN_EXE_saxpy"), &[size]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn wmma_is_right() {
+    for sizes in [["33", "17", "70"], ["3", "0", "2"], ["3", "2", "0"]] {
+        assert_checks_itself(env!("CARGO_BIN_EXE_wmma"), &sizes);
+    }
+}
+
+#[test]
+#[ignore = "needs ROCm: run `cargo xtask test`"]
+fn wmma_compiles_for_the_other_matrix_units() {
+    let program = hip::rtc::Program::new(include_str!("../src/bin/wmma.hip"))
+        .name_expression("multiply<f16, float>")
+        .name_expression("multiply<bf16, float>")
+        .name_expression("multiply<i8, int>");
+    for target in ["gfx908", "gfx942", "gfx1100", "gfx1201"] {
+        assert!(program.compile_for(target).unwrap().targets().eq([target]));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn graph_is_right() {
+    assert_checks_itself(env!("CARGO_BIN_EXE_graph"), &["33", "2"]);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_size_beyond_the_machine_is_an_error() {
     assert_fails_with(Command::new(GEMM).args(["9999999"; 3]), "no room");
     assert_fails_with(

@@ -50,7 +50,7 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use event::{Completion, Event};
-pub use graph::{Graph, Update};
+pub use graph::{Graph, GraphBuilder, Node, NodeKind, Update};
 pub use hip_sys as sys;
 pub use interop::{Foreign, ForeignHostBuffer, IpcEvent, IpcHandle, dlpack};
 pub use kernel::{

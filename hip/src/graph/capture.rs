@@ -5,14 +5,16 @@
 //! events then go on as usual, and cannot spoil the capture or end up in it.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::ops::RangeInclusive;
+use std::ptr::{null, null_mut};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hip_sys::{hipStream_t, hipStreamCaptureMode};
+use hip_sys::{hipGraph_t, hipStream_t, hipStreamCaptureMode};
 
+use super::description::Description;
 use super::holdings::Holdings;
 use super::raw::RawGraph;
 use crate::memory::{Allocation, fitting_sizes};
@@ -30,9 +32,17 @@ thread_local! {
 pub(crate) struct Capture {
     stream: Stream,
     private: Stream,
-    holdings: RefCell<Holdings>,
+    notes: RefCell<Notes>,
     /// The keys of the buffers that were allocated in the capture, by size.
     temporaries: RefCell<BTreeMap<usize, Vec<usize>>>,
+}
+
+/// What we know of captured work.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    pub(super) holdings: Holdings,
+    /// The sizes of contiguous copies, by their node's address.
+    pub(super) copies: HashMap<usize, usize>,
 }
 
 /// Fails while this thread captures, for what would wait on work that has only been recorded.
@@ -85,7 +95,27 @@ impl Capture {
     }
 
     pub(crate) fn holdings(&self) -> RefMut<'_, Holdings> {
-        self.holdings.borrow_mut()
+        RefMut::map(self.notes.borrow_mut(), |notes| &mut notes.holdings)
+    }
+
+    /// Notes that the node captured last is a contiguous copy, which HIP cannot be asked.
+    pub(crate) fn note_copy(&self, bytes: usize) -> Result<()> {
+        let (mut status, mut last, mut count) = (Default::default(), null(), 0);
+        // SAFETY: the stream is ours. HIP's list has `count` entries, and lasts until its next call.
+        unsafe {
+            call!(hipStreamGetCaptureInfo_v2(
+                self.raw_stream(),
+                &raw mut status,
+                null_mut(),
+                null_mut(),
+                &raw mut last,
+                &raw mut count
+            ))?;
+            if count == 1 {
+                self.notes.borrow_mut().copies.insert((*last).addr(), bytes);
+            }
+        }
+        Ok(())
     }
 
     /// Memory that stays the graph's. One that was dropped earlier in the capture is used again, so
@@ -109,7 +139,7 @@ impl Capture {
     }
 
     fn reuse(&self, sizes: RangeInclusive<usize>) -> Option<Arc<Allocation>> {
-        let (temporaries, holdings) = (self.temporaries.borrow(), self.holdings.borrow());
+        let (temporaries, holdings) = (self.temporaries.borrow(), self.holdings());
         let mut keys = temporaries.range(sizes).flat_map(|(_, keys)| keys);
         keys.find_map(|key| holdings.private_allocation(*key))
     }
@@ -123,56 +153,89 @@ impl Capture {
     }
 }
 
-/// Ends the capture when dropped, so that it ends on an error or a panic too.
-struct Recording {
-    capture: Rc<Capture>,
-    is_open: bool,
-    _quiet: Quiet,
-}
+/// Diverts this thread's work on a stream to a [`Capture`], until it is dropped.
+struct Diversion(Rc<Capture>);
 
-impl Recording {
-    fn begin(stream: &Stream) -> Result<Self> {
+impl Diversion {
+    fn begin(stream: &Stream, private: Stream) -> Result<Self> {
         let capture = Rc::new(Capture {
             stream: stream.clone(),
-            private: stream.device().create_stream()?,
-            holdings: RefCell::default(),
+            private,
+            notes: RefCell::default(),
             temporaries: RefCell::default(),
         });
-        let _quiet = Quiet::begin();
         CAPTURES
             .try_with(|captures| captures.borrow_mut().push(capture.clone()))
             .map_err(|_| Error::not_now("capture", "this thread is ending"))?;
         DEPTH.set(DEPTH.get() + 1);
-        let mut recording = Self {
-            capture,
-            is_open: false,
-            _quiet,
-        };
+        Ok(Self(capture))
+    }
+}
+
+impl Drop for Diversion {
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
+        let _ours = CAPTURES.with_borrow_mut(Vec::pop);
+    }
+}
+
+/// Ends HIP's capture when dropped, so that it ends on an error or a panic too.
+struct Recording {
+    diversion: Diversion,
+    is_open: bool,
+    owns_graph: bool,
+    _quiet: Quiet,
+}
+
+impl Recording {
+    /// Captures into `graph`, or else into a new one.
+    fn begin(stream: &Stream, graph: Option<&RawGraph>) -> Result<Self> {
+        let _current = stream.device().enter()?;
+        let diversion = Diversion::begin(stream, stream.device().create_stream()?)?;
+        let (private, _quiet) = (diversion.0.raw_stream(), Quiet::begin());
         // Relaxed, so that this and other threads may still allocate.
         let mode = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
-        // SAFETY: the stream is ours alone.
-        unsafe { call!(hipStreamBeginCapture(recording.capture.raw_stream(), mode))? };
-        recording.is_open = true;
-        Ok(recording)
+        // SAFETY: the stream is ours alone, and the graph is live.
+        unsafe {
+            match graph.map(RawGraph::as_raw) {
+                None => call!(hipStreamBeginCapture(private, mode))?,
+                Some(graph) => call!(hipStreamBeginCaptureToGraph(
+                    private,
+                    graph,
+                    null(),
+                    null(),
+                    0,
+                    mode
+                ))?,
+            }
+        }
+        Ok(Self {
+            diversion,
+            is_open: true,
+            owns_graph: graph.is_none(),
+            _quiet,
+        })
     }
 
-    fn end(&mut self) -> Result<RawGraph> {
+    fn end(&mut self) -> Result<(hipGraph_t, Notes)> {
+        let capture = &self.diversion.0;
+        let _current = capture.stream.device().enter()?;
         self.is_open = false;
-        // SAFETY: the stream is ours, and so is the graph that HIP hands over.
-        unsafe {
-            fetch!(hipStreamEndCapture(self.capture.raw_stream(), out))
-                .map(|raw| RawGraph::new(raw))
-        }
+        // SAFETY: the stream is ours, and HIP writes one handle.
+        let graph = unsafe { fetch!(hipStreamEndCapture(capture.raw_stream(), out))? };
+        Ok((graph, capture.notes.take()))
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        if self.is_open {
-            let _ = self.end();
+        if self.is_open
+            && let Ok((graph, _)) = self.end()
+            && self.owns_graph
+        {
+            // SAFETY: HIP has handed the new graph over.
+            drop(unsafe { RawGraph::new(graph) });
         }
-        DEPTH.set(DEPTH.get() - 1);
-        let _ours = CAPTURES.with_borrow_mut(Vec::pop);
     }
 }
 
@@ -180,11 +243,35 @@ impl Drop for Recording {
 pub(super) fn record<R, E: From<Error>>(
     stream: &Stream,
     record: impl FnOnce() -> Result<R, E>,
-) -> Result<(RawGraph, Holdings, R), E> {
-    let mut recording = stream.device().with_current(|| Recording::begin(stream))?;
+) -> Result<(Description, R), E> {
+    let mut recording = Recording::begin(stream, None)?;
     let value = record()?;
-    let raw = stream.device().with_current(|| recording.end())?;
-    Ok((raw, recording.capture.holdings.take(), value))
+    let (graph, notes) = recording.end()?;
+    // SAFETY: HIP has handed the new graph over.
+    let graph = unsafe { RawGraph::new(graph) };
+    Ok((Description::of(graph, notes)?, value))
+}
+
+/// Runs `record` with this thread's work on `stream` going into `graph`, apart from its other
+/// nodes. After an error or a panic, HIP may have destroyed the graph.
+pub(super) fn record_into<R>(
+    stream: &Stream,
+    graph: &RawGraph,
+    record: impl FnOnce() -> R,
+) -> Result<(Notes, R)> {
+    let mut recording = Recording::begin(stream, Some(graph))?;
+    let value = record();
+    Ok((recording.end()?.1, value))
+}
+
+/// Checks and collects the operands that `submit` names on `stream`. It must queue nothing.
+pub(super) fn rehearse<R>(
+    stream: &Stream,
+    submit: impl FnOnce() -> Result<R>,
+) -> Result<(Holdings, R)> {
+    let diversion = Diversion::begin(stream, stream.clone())?;
+    let value = submit()?;
+    Ok((diversion.0.notes.take().holdings, value))
 }
 
 impl Stream {
@@ -218,8 +305,8 @@ impl Stream {
         &self,
         record: impl FnOnce() -> Result<R, E>,
     ) -> Result<(Graph, R), E> {
-        let (raw, holdings, value) = self::record(self, record)?;
-        Ok((Graph::new(self, raw, holdings)?, value))
+        let (description, value) = self::record(self, record)?;
+        Ok((Graph::new(self, description)?, value))
     }
 
     /// Whether this thread's work on the stream goes into a graph.

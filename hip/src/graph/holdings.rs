@@ -55,6 +55,25 @@ impl Holdings {
             .extend(other.kept.iter().map(|(key, kept)| (*key, kept.clone())));
     }
 
+    /// Whether one of the two writes memory that the other uses.
+    pub(super) fn races_with(&self, other: &Self) -> bool {
+        other.memory.iter().any(|(key, (_, theirs))| {
+            (self.memory.get(key)).is_some_and(|(_, ours)| *ours.max(theirs) == Access::Write)
+        })
+    }
+
+    pub(super) fn shares_kept_with(&self, other: &Self) -> bool {
+        other.kept.keys().any(|key| self.kept.contains_key(key))
+    }
+
+    /// Whether both use the same memory in the same way.
+    pub(super) fn has_operands_of(&self, other: &Self) -> bool {
+        let is_ours = |(key, (_, theirs)): (_, &(Hold, Access))| {
+            self.memory.get(key).is_some_and(|(_, ours)| ours == theirs)
+        };
+        self.memory.len() == other.memory.len() && other.memory.iter().all(is_ours)
+    }
+
     /// The allocation with this key, if nothing but this graph uses it any more.
     pub(super) fn private_allocation(&self, key: usize) -> Option<Arc<Allocation>> {
         let (hold, _) = self.memory.get(&key)?;
@@ -78,7 +97,6 @@ impl fmt::Debug for Holdings {
 /// its home.
 #[derive(Debug)]
 pub(super) struct Operands {
-    pub(super) holdings: Holdings,
     pub(super) gates: Vec<Id>,
     homes: Vec<Stream>,
     homeless: Vec<(Arc<Allocation>, Access)>,
@@ -86,7 +104,7 @@ pub(super) struct Operands {
 
 impl Operands {
     /// `stream` is the graph's own, on which its launches are ordered among themselves.
-    pub(super) fn new(holdings: Holdings, stream: &Stream) -> Self {
+    pub(super) fn new(holdings: &Holdings, stream: &Stream) -> Self {
         let (mut gates, mut homes, mut homeless) =
             (vec![stream.id()], vec![stream.clone()], Vec::new());
         for (hold, access) in holdings.memory.values() {
@@ -100,7 +118,6 @@ impl Operands {
         gates.sort();
         gates.dedup();
         Self {
-            holdings,
             gates,
             homes,
             homeless,

@@ -1,23 +1,34 @@
 //! Graphs: work that is recorded once and launched many times.
 
+mod builder;
 mod capture;
+mod chain;
+mod description;
+mod edit;
+mod foreign;
 mod holdings;
+mod inspect;
 mod raw;
+mod steps;
+mod work;
 
 use std::fmt;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
+pub use builder::GraphBuilder;
 pub(crate) use capture::{Capture, ensure_not_capturing};
-use hip_sys::{hipError_t, hipGraph_t, hipGraphExec_t};
-use holdings::{Holdings, Operands};
-use raw::{RawExec, RawGraph};
+use description::Description;
+pub use description::Node;
+use holdings::Operands;
+pub use inspect::NodeKind;
+use raw::RawExec;
 
 use crate::runtime::lock;
 use crate::stream::Exclusive;
 use crate::{Error, Resource, Result, Stream};
 
 /// Recorded work, which one call launches at a fraction of the host's cost. [`Stream::capture`]
-/// makes one.
+/// and [`GraphBuilder`] make one.
 ///
 /// A graph keeps alive every buffer, kernel and plan that it uses, and each launch is ordered as if
 /// they were its operands. A launch sees the buffers' contents of that moment, and changes them
@@ -32,8 +43,41 @@ pub struct Graph {
 #[derive(Debug)]
 struct State {
     exec: RawExec,
-    raw: RawGraph,
-    operands: Operands,
+    fit: Fit,
+    description: Description,
+    /// Worked out again at the first launch after the description's holdings have changed.
+    operands: Option<Operands>,
+}
+
+/// How the executable graph stands to the description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fit {
+    /// It was made from it, and HIP can find the one's nodes in the other.
+    Exact,
+    /// It does the same work, but was made from another description.
+    Equivalent,
+    /// It may use what is no longer held, and must not run.
+    Stale,
+}
+
+fn instantiate(stream: &Stream, description: &Description) -> Result<(RawExec, Fit)> {
+    if description.nodes.iter().all(|entry| entry.is_enabled) || description.is_chain()? {
+        return Ok((RawExec::new(stream, description)?, Fit::Exact));
+    }
+    let _current = stream.device().enter()?;
+    Ok((
+        RawExec::new(stream, &description.to_chain()?)?,
+        Fit::Equivalent,
+    ))
+}
+
+impl State {
+    fn refresh(&mut self, stream: &Stream) -> Result<()> {
+        if self.fit == Fit::Stale {
+            (self.exec, self.fit) = instantiate(stream, &self.description)?;
+        }
+        Ok(())
+    }
 }
 
 /// How [`Graph::update`] got its way.
@@ -47,11 +91,13 @@ pub enum Update {
 }
 
 impl Graph {
-    fn new(stream: &Stream, raw: RawGraph, holdings: Holdings) -> Result<Self> {
+    fn new(stream: &Stream, description: Description) -> Result<Self> {
+        let (exec, fit) = instantiate(stream, &description)?;
         let state = State {
-            exec: RawExec::new(stream, &raw)?,
-            raw,
-            operands: Operands::new(holdings, stream),
+            exec,
+            fit,
+            description,
+            operands: None,
         };
         Ok(Self {
             stream: stream.clone(),
@@ -59,7 +105,7 @@ impl Graph {
         })
     }
 
-    /// The stream that it was captured on.
+    /// The stream that it was made for.
     pub fn stream(&self) -> &Stream {
         &self.stream
     }
@@ -79,11 +125,14 @@ impl Graph {
     pub fn launch_on(&self, stream: &Stream) -> Result<()> {
         crate::ensure_callable()?;
         ensure_not_capturing("launch")?;
-        let state = lock(&self.state);
-        let _gates = Exclusive::new(&state.operands.gates)?;
+        let state = &mut *lock(&self.state);
+        state.refresh(&self.stream)?;
+        let operands = &*(state.operands)
+            .get_or_insert_with(|| Operands::new(&state.description.holdings(), &self.stream));
+        let _gates = Exclusive::new(&operands.gates)?;
         stream.submit(|op| {
             op.keep(&self.state)?;
-            state.operands.order(op)?;
+            operands.order(op)?;
             // SAFETY: all that the graph uses is alive and ordered, and the lock keeps it to us.
             unsafe { call!(hipGraphLaunch(state.exec.as_raw(), op.raw_stream())) }
         })
@@ -94,7 +143,8 @@ impl Graph {
     pub fn upload(&self) -> Result<()> {
         self.stream.submit(|op| {
             op.refuse_capture("upload")?;
-            let state = lock(op.keep(&self.state)?);
+            let mut state = lock(op.keep(&self.state)?);
+            state.refresh(&self.stream)?;
             // SAFETY: the graph is live, and nothing of it runs.
             unsafe { call!(hipGraphUpload(state.exec.as_raw(), op.raw_stream())) }
         })
@@ -103,53 +153,68 @@ impl Graph {
     /// Replaces the recorded work with what `record` queues, as in [`Stream::capture`].
     ///
     /// It waits for earlier launches. If `record` fails, the graph stays as it was.
+    /// Otherwise its [`Node`]s are no longer valid.
     #[doc(alias = "hipGraphExecUpdate")]
     pub fn update<R, E: From<Error>>(
         &mut self,
         record: impl FnOnce() -> Result<R, E>,
     ) -> Result<(Update, R), E> {
-        let (raw, holdings, value) = capture::record(&self.stream, record)?;
-        Ok((self.replace(raw, holdings)?, value))
+        let (new, value) = capture::record(&self.stream, record)?;
+        let stream = self.stream.clone();
+        let update = self.change_idle(|state| {
+            let mut update = Update::Rebuilt;
+            if state.fit != Fit::Stale && state.description.can_update_to(&new)? {
+                // An update that fails half way leaves some nodes with the new buffers.
+                state.fit = Fit::Stale;
+                if state.exec.update(&new.raw)? {
+                    (state.fit, update) = (Fit::Equivalent, Update::InPlace);
+                }
+            }
+            if update == Update::Rebuilt {
+                (state.exec, state.fit) = instantiate(&stream, &new)?;
+            }
+            (state.description, state.operands) = (new, None);
+            Ok(update)
+        })?;
+        Ok((update, value))
     }
 
-    fn replace(&mut self, raw: RawGraph, holdings: Holdings) -> Result<Update> {
+    /// A graph of the same work on the same buffers, which can be changed apart from this one. A
+    /// [`Node`] of either names its twin in the other.
+    #[doc(alias("hipGraphClone", "hipGraphNodeFindInClone"))]
+    pub fn try_clone(&self) -> Result<Self> {
+        Self::new(&self.stream, self.read(Description::try_clone)?)
+    }
+
+    fn lock(&self) -> Result<MutexGuard<'_, State>> {
+        crate::ensure_callable()?;
+        Ok(lock(&self.state))
+    }
+
+    fn lock_as_child_on(&self, stream: &Stream) -> Result<MutexGuard<'_, State>> {
+        if self.stream != *stream {
+            let reason = format_args!("{self:?} cannot be a child in a graph of {stream:?}");
+            return Err(Error::invalid("child", reason));
+        }
+        self.lock()
+    }
+
+    fn read<R>(&self, read: impl FnOnce(&Description) -> Result<R>) -> Result<R> {
+        let _current = self.stream.device().enter()?;
+        read(&self.lock()?.description)
+    }
+
+    /// Runs `change` once all launches are done.
+    fn change_idle<R>(&mut self, change: impl FnOnce(&mut State) -> Result<R>) -> Result<R> {
         self.state.wait_for_users()?;
         let _current = self.stream.device().enter()?;
-        let mut state = lock(&self.state);
-        // An update that fails half way leaves some nodes with the new buffers, so hold both sets.
-        let mut both = std::mem::take(&mut state.operands.holdings);
-        both.include(&holdings);
-        state.operands = Operands::new(both, &self.stream);
-
-        let mut culprit = std::ptr::null_mut();
-        // SAFETY: both graphs are ours and idle, and HIP writes one node and one result.
-        let updated = unsafe {
-            let mut result = std::mem::zeroed();
-            call!(hipGraphExecUpdate(
-                state.exec.as_raw(),
-                raw.as_raw(),
-                &raw mut culprit,
-                &raw mut result
-            ))
-        };
-        let update = match updated {
-            Ok(()) => Update::InPlace,
-            Err(error) if error.status() == Some(hipError_t::hipErrorGraphExecUpdateFailure) => {
-                state.exec = RawExec::new(&self.stream, &raw)?;
-                Update::Rebuilt
-            }
-            Err(error) => return Err(error),
-        };
-        state.raw = raw;
-        state.operands = Operands::new(holdings, &self.stream);
-        Ok(update)
+        change(&mut *self.lock()?)
     }
 
-    /// HIP's handles of the graph's description and of its executable form. They are valid until
-    /// the graph is dropped or updated.
-    pub fn as_raw(&self) -> (hipGraph_t, hipGraphExec_t) {
-        let state = lock(&self.state);
-        (state.raw.as_raw(), state.exec.as_raw())
+    /// As [`change_idle`](Self::change_idle), and leaves the graph ready to launch.
+    fn change(&mut self, change: impl FnOnce(&mut State) -> Result<()>) -> Result<()> {
+        let stream = self.stream.clone();
+        self.change_idle(|state| change(state).and_then(|()| state.refresh(&stream)))
     }
 }
 

@@ -1,9 +1,49 @@
 //! Owners of HIP's two graph objects.
 
-use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, ihipGraph};
+use std::ptr::{null, null_mut};
 
+use hip_sys::{hipError_t, hipGraph_t, hipGraphExec, hipGraphExec_t, hipGraphNode_t, ihipGraph};
+
+use super::description::Description;
 use crate::call::Handle;
 use crate::{Error, Result, Stream, runtime};
+
+type Nodes = Result<Vec<hipGraphNode_t>>;
+
+/// Asks for the length of a list of nodes, and then for the list.
+fn list(get: impl Fn(*mut hipGraphNode_t, *mut usize) -> Result<()>) -> Nodes {
+    let mut count = 0;
+    get(null_mut(), &raw mut count)?;
+    let mut nodes = vec![null_mut(); count];
+    if count > 0 {
+        get(nodes.as_mut_ptr(), &raw mut count)?;
+    }
+    Ok(nodes)
+}
+
+/// # Safety
+///
+/// The graph is live.
+pub(super) unsafe fn nodes_of(graph: hipGraph_t) -> Nodes {
+    // SAFETY: the caller's promise, and the list is null or has room for the count.
+    list(|nodes, count| unsafe { call!(hipGraphGetNodes(graph, nodes, count)) })
+}
+
+/// # Safety
+///
+/// The node is live.
+pub(super) unsafe fn dependencies(node: hipGraphNode_t) -> Nodes {
+    // SAFETY: as in `nodes_of`.
+    list(|nodes, count| unsafe { call!(hipGraphNodeGetDependencies(node, nodes, count)) })
+}
+
+/// # Safety
+///
+/// The node is live.
+pub(super) unsafe fn dependents(node: hipGraphNode_t) -> Nodes {
+    // SAFETY: as in `nodes_of`.
+    list(|nodes, count| unsafe { call!(hipGraphNodeGetDependentNodes(node, nodes, count)) })
+}
 
 /// The nodes and edges of a graph. HIP does not lock it, so its owner must.
 #[derive(Debug)]
@@ -15,6 +55,36 @@ impl RawGraph {
     /// The graph is live, and now ours to destroy.
     pub(super) unsafe fn new(raw: hipGraph_t) -> Self {
         Self(Handle(raw))
+    }
+
+    /// An empty graph for the current device.
+    pub(super) fn empty() -> Result<Self> {
+        // SAFETY: HIP writes one handle, of a graph that is ours.
+        unsafe { fetch!(hipGraphCreate(out, 0)).map(|raw| Self::new(raw)) }
+    }
+
+    pub(super) fn nodes(&self) -> Nodes {
+        // SAFETY: the graph is live.
+        unsafe { nodes_of(self.as_raw()) }
+    }
+
+    pub(super) fn roots(&self) -> Nodes {
+        // SAFETY: as in `nodes_of`.
+        list(|nodes, count| unsafe { call!(hipGraphGetRootNodes(self.as_raw(), nodes, count)) })
+    }
+
+    /// Adds a node without edges that runs a copy of `child`.
+    pub(super) fn add_child(&mut self, child: &Self) -> Result<hipGraphNode_t> {
+        // SAFETY: both graphs are live, and HIP writes one handle.
+        unsafe {
+            fetch!(hipGraphAddChildGraphNode(
+                out,
+                self.as_raw(),
+                null(),
+                0,
+                child.as_raw()
+            ))
+        }
     }
 
     pub(super) fn as_raw(&self) -> hipGraph_t {
@@ -38,15 +108,39 @@ impl Drop for RawGraph {
 pub(super) struct RawExec(Handle<hipGraphExec>);
 
 impl RawExec {
-    pub(super) fn new(stream: &Stream, graph: &RawGraph) -> Result<Self> {
-        let device = stream.device();
+    pub(super) fn new(stream: &Stream, description: &Description) -> Result<Self> {
+        let (device, graph) = (stream.device(), description.raw.as_raw());
         let _current = device.enter()?;
         // SAFETY: the graph is live, and HIP writes one handle.
-        let instantiate =
-            || unsafe { fetch!(hipGraphInstantiateWithFlags(out, graph.as_raw(), 0)) };
-        device
-            .retry_after_trim(Error::is_out_of_memory, instantiate)
-            .map(|raw| Self(Handle(raw)))
+        let instantiate = || unsafe { fetch!(hipGraphInstantiateWithFlags(out, graph, 0)) };
+        let exec = Self(Handle(
+            device.retry_after_trim(Error::is_out_of_memory, instantiate)?,
+        ));
+        for entry in description.nodes.iter().filter(|entry| !entry.is_enabled) {
+            // SAFETY: the node is one that it was just made from.
+            unsafe { call!(hipGraphNodeSetEnabled(exec.as_raw(), entry.raw.0, 0))? };
+        }
+        Ok(exec)
+    }
+
+    /// Takes on the parameters of `graph`, and tells whether HIP could do that for all nodes.
+    pub(super) fn update(&mut self, graph: &RawGraph) -> Result<bool> {
+        let (mut culprit, mut result) = Default::default();
+        // SAFETY: both graphs are ours, and HIP writes one node and one result.
+        let updated = unsafe {
+            call!(hipGraphExecUpdate(
+                self.as_raw(),
+                graph.as_raw(),
+                &raw mut culprit,
+                &raw mut result
+            ))
+        };
+        match updated {
+            Ok(()) => Ok(true),
+            Err(error) => error
+                .unless(hipError_t::hipErrorGraphExecUpdateFailure)
+                .map(|()| false),
+        }
     }
 
     pub(super) fn as_raw(&self) -> hipGraphExec_t {

@@ -223,7 +223,7 @@ impl<'a> Launch<'a> {
 
     /// Checks and orders everything, and has `enqueue` call HIP unless the grid is empty.
     #[inline]
-    pub(super) fn submit<R>(
+    pub(crate) fn submit<R>(
         &self,
         grid: Grid,
         enqueue: impl FnOnce(&Op<'_>, RawGrid, *mut *mut c_void) -> Result<R>,

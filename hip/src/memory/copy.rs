@@ -40,8 +40,9 @@ impl Stream {
                         stream
                     )),
                     false => call!(hipMemcpyAsync(to, from, bytes, kind, stream)),
-                }
+                }?;
             }
+            op.capture().map_or(Ok(()), |it| it.note_copy(bytes))
         })
     }
 
@@ -75,8 +76,9 @@ impl Stream {
                     false => call!(hipMemcpyPeerAsync(
                         to, to_gpu, from, from_gpu, bytes, stream
                     )),
-                }
+                }?;
             }
+            op.capture().map_or(Ok(()), |it| it.note_copy(bytes))
         })
     }
 
@@ -103,7 +105,8 @@ impl Stream {
             let enqueue =
                 |from: *const c_void| unsafe { call!(hipMemcpyHtoDAsync(to, from, bytes, stream)) };
             if let Some(capture) = op.capture() {
-                enqueue(capture.preserve(bytemuck::cast_slice(source))?)
+                enqueue(capture.preserve(bytemuck::cast_slice(source))?)?;
+                capture.note_copy(bytes)
             } else if bytes <= staging::LARGEST_UPLOAD {
                 lock(self.staging()).upload(self.queue(), bytemuck::cast_slice(source), enqueue)
             } else {
@@ -166,7 +169,7 @@ impl Stream {
     }
 }
 
-pub(super) fn ensure_same_len(
+pub(crate) fn ensure_same_len(
     operation: &'static str,
     source: usize,
     destination: usize,

@@ -4,7 +4,7 @@ use crate::{Pod, Result, SliceMut, Stream};
 
 /// A value that one of HIP's memsets can write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pattern {
+pub(crate) enum Pattern {
     Byte(u8),
     Half(u16),
     Word(i32),
@@ -12,7 +12,7 @@ pub(super) enum Pattern {
 
 impl Pattern {
     /// The pattern that repeats to make `element`, when written from `address` on.
-    pub(super) fn of(element: &[u8], address: usize) -> Option<Self> {
+    pub(crate) fn of(element: &[u8], address: usize) -> Option<Self> {
         fn repeated<const N: usize>(element: &[u8], address: usize) -> Option<[u8; N]> {
             let (units, rest) = element.as_chunks::<N>();
             let repeats = rest.is_empty() && units.iter().all(|unit| *unit == units[0]);

@@ -13,6 +13,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use callback::HostFunction;
 pub(crate) use gate::{Exclusive, Loan};
 use hip_sys::{hipStream_t, ihipStream_t};
 pub use op::Op;

@@ -1,4 +1,5 @@
 //! rocFFT's own kernels against rustfft.
 
+mod graphs;
 mod support;
 mod transforms;
