@@ -1,18 +1,18 @@
 //! Building a graph node by node.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-use hip_sys::{hipGraphNode_t, hipGraphNodeType};
-
-use super::capture::{self, Notes};
+use super::capture;
 use super::description::Description;
-use super::raw::{self, RawGraph};
+use super::holdings::Holdings;
+use super::raw::RawGraph;
 use super::steps::{Role, Step};
 use super::work::Work;
-use crate::{Error, Graph, Grid, Launch, Node, Pod, Result, Slice, SliceMut, Stream};
+use crate::{
+    Error, Event, Graph, Grid, Launch, Node, Pitched, Pod, Result, Slice, SliceMut, Stream,
+};
 
 /// A graph in the making, from [`Stream::graph_builder`]. Unlike a capture, it can have branches
 /// that run side by side.
@@ -83,6 +83,25 @@ impl GraphBuilder {
         self.add(Work::copy(&self.stream, source.into(), destination.into())?)
     }
 
+    /// Adds what [`Stream::copy_3d`] does; a rectangle is a box of one layer. A copy from or to
+    /// host-visible memory is [captured](Self::capture).
+    #[doc(alias("copy_2d", "hipGraphAddMemcpyNode"))]
+    pub fn copy_3d<'a, 'b, T: Pod>(
+        &mut self,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<impl Into<SliceMut<'b, T>>>,
+        extent: [usize; 3],
+    ) -> Result<Node> {
+        let (source, mut destination) = (source.map(Into::into), destination.map(Into::into));
+        let stream = self.stream.clone();
+        match Work::pitched_copy(&stream, &source, &mut destination, extent)? {
+            None => Ok(self
+                .capture(|| stream.copy_3d(source, destination, extent))?
+                .0),
+            work => self.add(work),
+        }
+    }
+
     /// Adds what [`Stream::fill`] does. A value that does not repeat every 1, 2 or 4 bytes is
     /// [captured](Self::capture).
     #[doc(alias = "hipGraphAddMemsetNode")]
@@ -105,20 +124,31 @@ impl GraphBuilder {
         self.add(Some(Work::host(function)))
     }
 
+    /// Adds a node that waits for `event`, to hold back only the nodes that
+    /// [`add_edge`](Self::add_edge) puts behind it. [`Graph::set_event`] gives it the next one.
+    #[doc(alias = "hipGraphAddEventWaitNode")]
+    pub fn wait_event(&mut self, event: &Event) -> Result<Node> {
+        self.add(Some(Work::wait(event)))
+    }
+
+    /// Adds a node that notes the time at which the nodes `after` are done, for
+    /// [`Graph::elapsed`].
+    #[doc(alias = "hipGraphAddEventRecordNode")]
+    pub fn timestamp(&mut self, after: &[Node]) -> Result<Node> {
+        self.add_after(
+            "timestamp",
+            Role::Timestamp,
+            after,
+            Description::add_timestamp,
+        )
+    }
+
     /// Adds a node that does nothing but follow the nodes `after`.
     #[doc(alias = "hipGraphAddEmptyNode")]
     pub fn join(&mut self, after: &[Node]) -> Result<Node> {
-        let steps = after.iter().map(|node| self.step_of("join", *node));
-        let mut steps = steps.collect::<Result<Vec<_>>>()?;
-        steps.sort_unstable();
-        self.change(|description| {
-            let new = description.steps.len();
-            let node = description.add_join(new, &[])?;
-            description.push_step(Step::new(Role::Join, Arc::default(), node))?;
-            for earlier in steps.into_iter().rev() {
-                description.order_steps(earlier, new)?;
-            }
-            Ok(description.node(node))
+        self.add_after("join", Role::Join, after, |description| {
+            let node = description.add_join(description.steps.len(), &[])?;
+            Ok((node, Arc::default()))
         })
     }
 
@@ -188,7 +218,7 @@ impl GraphBuilder {
     /// Makes the graph ready to launch.
     pub fn build(self) -> Result<Graph> {
         let mut description = self.description.ok_or_else(lost)?;
-        if description.steps.iter().any(|it| it.role == Role::Child) {
+        if description.has(Role::Child) {
             description.make_chain()?;
         } else {
             description.tie_ends()?;
@@ -209,6 +239,28 @@ impl GraphBuilder {
         Ok(value)
     }
 
+    /// Adds a step of one node that has no operands, behind the nodes `after`.
+    fn add_after(
+        &mut self,
+        operation: &'static str,
+        role: Role,
+        after: &[Node],
+        add_node: impl FnOnce(&mut Description) -> Result<(usize, Arc<Holdings>)>,
+    ) -> Result<Node> {
+        let steps = after.iter().map(|node| self.step_of(operation, *node));
+        let mut steps = steps.collect::<Result<Vec<_>>>()?;
+        steps.sort_unstable();
+        self.change(|description| {
+            let new = description.steps.len();
+            let (node, holdings) = add_node(description)?;
+            description.push_step(Step::new(role, holdings, node))?;
+            for earlier in steps.into_iter().rev() {
+                description.order_steps(earlier, new)?;
+            }
+            Ok(description.node(node))
+        })
+    }
+
     /// Where there is nothing to do, it adds a join.
     fn add(&mut self, work: Option<Work<'_>>) -> Result<Node> {
         let Some(work) = work else {
@@ -223,52 +275,6 @@ impl GraphBuilder {
             description.push_step(step)?;
             Ok(description.node(node))
         })
-    }
-}
-
-impl Description {
-    /// A node that the next step ends in, given its last nodes. On another queue, HIP waits only
-    /// for the start of a host function, so that gets a join behind it.
-    fn outlet_for(&mut self, last: &[usize]) -> Result<usize> {
-        match *last {
-            [node] if self.node_type(node)? != hipGraphNodeType::hipGraphNodeTypeHost => Ok(node),
-            _ => self.add_join(self.steps.len(), last),
-        }
-    }
-
-    /// The nodes that a capture has just added.
-    fn unlisted(&self) -> Result<Vec<hipGraphNode_t>> {
-        let listed: HashSet<_> = self.nodes.iter().map(|entry| entry.raw.0).collect();
-        let mut nodes = self.raw.nodes()?;
-        nodes.retain(|raw| !listed.contains(raw));
-        Ok(nodes)
-    }
-
-    fn discard_unlisted(&mut self) -> Result<()> {
-        // SAFETY: the nodes are live, and nothing else knows them.
-        let destroy = |node| unsafe { call!(hipGraphDestroyNode(node)) };
-        self.unlisted()?.into_iter().try_for_each(destroy)
-    }
-
-    fn push_capture(&mut self, notes: Notes) -> Result<Node> {
-        let (mut first, mut last) = (Vec::new(), Vec::new());
-        for node in self.unlisted()? {
-            let index = self.enter(
-                node,
-                self.steps.len(),
-                notes.copies.get(&node.addr()).copied(),
-            );
-            // SAFETY: the node is live.
-            let (before, after) = unsafe { (raw::dependencies(node)?, raw::dependents(node)?) };
-            first.extend(before.is_empty().then_some(index));
-            last.extend(after.is_empty().then_some(index));
-        }
-        let outlet = self.outlet_for(&last)?;
-        first.extend(first.is_empty().then_some(outlet));
-        let node = first[0];
-        let mut step = Step::new(Role::Captured, Arc::new(notes.holdings), node);
-        (step.inlets, step.outlet) = (first, outlet);
-        self.push_step(step).map(|()| self.node(node))
     }
 }
 

@@ -9,7 +9,9 @@ use super::description::Description;
 use super::steps::Role;
 use super::work::Work;
 use super::{Fit, State};
-use crate::{Error, ErrorKind, Graph, Grid, Launch, Node, Pod, Result, Slice, SliceMut};
+use crate::{
+    Error, ErrorKind, Event, Graph, Grid, Launch, Node, Pitched, Pod, Result, Slice, SliceMut,
+};
 
 /// # Changing a node
 ///
@@ -43,6 +45,27 @@ impl Graph {
         let work = Work::copy(&self.stream, source.into(), destination.into())?;
         let empty = || Error::invalid("set_copy", "the ranges are empty");
         self.set("set_copy", node, &work.ok_or_else(empty)?)
+    }
+
+    /// Gives a pitched copy another box or other operands, both in device memory.
+    #[doc(alias("hipGraphExecMemcpyNodeSetParams", "hipGraphMemcpyNodeSetParams"))]
+    pub fn set_copy_3d<'a, 'b, T: Pod>(
+        &mut self,
+        node: Node,
+        source: Pitched<impl Into<Slice<'a, T>>>,
+        destination: Pitched<impl Into<SliceMut<'b, T>>>,
+        extent: [usize; 3],
+    ) -> Result<()> {
+        let (source, mut destination) = (source.map(Into::into), destination.map(Into::into));
+        let work = Work::pitched_copy(&self.stream, &source, &mut destination, extent)?;
+        let unfit = || Error::invalid("set_copy_3d", "the box is empty, or not in device memory");
+        self.set("set_copy_3d", node, &work.ok_or_else(unfit)?)
+    }
+
+    /// Makes a node wait for another event.
+    #[doc(alias("hipGraphExecEventWaitNodeSetEvent", "hipGraphEventWaitNodeSetEvent"))]
+    pub fn set_event(&mut self, node: Node, event: &Event) -> Result<()> {
+        self.set("set_event", node, &Work::wait(event))
     }
 
     /// Gives a fill another range or value, which must repeat every 1, 2 or 4 bytes.
@@ -202,7 +225,12 @@ impl Description {
     }
 
     /// The indices of a node and its step, if the builder added it in the given role.
-    fn find(&self, operation: &'static str, node: Node, role: Role) -> Result<(usize, usize)> {
+    pub(super) fn find(
+        &self,
+        operation: &'static str,
+        node: Node,
+        role: Role,
+    ) -> Result<(usize, usize)> {
         let index = self.index_of(operation, node)?;
         let step = self.nodes[index].step;
         let found = &self.steps[step];

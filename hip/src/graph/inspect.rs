@@ -3,11 +3,14 @@
 use std::ffi::CString;
 use std::{fs, io};
 
-use hip_sys::{dim3, hipGraphNode_t, hipGraphNodeType, hipKernelNodeParams, hipMemsetParams};
+use hip_sys::{
+    dim3, hipGraphNode_t, hipGraphNodeType, hipKernelNodeParams, hipMemcpy3DParms, hipMemsetParams,
+};
 
 use super::Fit;
 use super::description::Description;
 use super::raw;
+use super::steps::Role;
 use crate::call::text_at;
 use crate::{Error, Graph, Grid, Node, Result};
 
@@ -26,7 +29,7 @@ pub enum NodeKind {
     /// It copies memory.
     #[non_exhaustive]
     Copy {
-        /// How much. It is not known for pitched copies, or for those that a library makes.
+        /// How much. It is not known in a child, for a captured pitched copy, or for a library's.
         bytes: Option<usize>,
     },
     /// It fills memory.
@@ -45,6 +48,10 @@ pub enum NodeKind {
         /// What that graph's nodes do.
         nodes: Vec<NodeKind>,
     },
+    /// It waits for an event.
+    WaitEvent,
+    /// It records an event.
+    Timestamp,
     /// It only joins edges.
     Join,
     /// Anything else, which a library or a raw handle brought in.
@@ -81,6 +88,8 @@ impl NodeKind {
                 }
                 hipGraphNodeType::hipGraphNodeTypeHost => Self::HostFunction,
                 hipGraphNodeType::hipGraphNodeTypeEmpty => Self::Join,
+                hipGraphNodeType::hipGraphNodeTypeWaitEvent => Self::WaitEvent,
+                hipGraphNodeType::hipGraphNodeTypeEventRecord => Self::Timestamp,
                 other => Self::Other(other),
             })
         }
@@ -159,14 +168,23 @@ impl Graph {
     #[doc(alias(
         "hipGraphNodeGetType",
         "hipGraphKernelNodeGetParams",
+        "hipGraphMemcpyNodeGetParams",
         "hipGraphMemsetNodeGetParams",
         "hipGraphChildGraphNodeGetGraph"
     ))]
     pub fn kind(&self, node: Node) -> Result<NodeKind> {
         self.read(|description| {
-            let entry = &description.nodes[description.index_of("kind", node)?];
+            let index = description.index_of("kind", node)?;
+            let entry = &description.nodes[index];
+            let (step, mut bytes) = (&description.steps[entry.step], entry.copied_bytes);
+            if step.role == Role::PitchedCopy && step.node == index {
+                // SAFETY: the node is a live pitched copy, and HIP writes its parameters.
+                let copy: hipMemcpy3DParms =
+                    unsafe { fetch!(hipGraphMemcpyNodeGetParams(entry.raw.0, out))? };
+                bytes = Some(copy.extent.width * copy.extent.height * copy.extent.depth);
+            }
             // SAFETY: the graph keeps its nodes and their kernels alive.
-            unsafe { NodeKind::of(entry.raw.0, entry.copied_bytes) }
+            unsafe { NodeKind::of(entry.raw.0, bytes) }
         })
     }
 

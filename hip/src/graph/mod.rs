@@ -9,7 +9,9 @@ mod foreign;
 mod holdings;
 mod inspect;
 mod raw;
+mod splice;
 mod steps;
+mod timing;
 mod work;
 
 use std::fmt;
@@ -22,6 +24,7 @@ pub use description::Node;
 use holdings::Operands;
 pub use inspect::NodeKind;
 use raw::RawExec;
+use steps::Role;
 
 use crate::runtime::lock;
 use crate::stream::Exclusive;
@@ -47,6 +50,9 @@ struct State {
     description: Description,
     /// Worked out again at the first launch after the description's holdings have changed.
     operands: Option<Operands>,
+    has_timestamps: bool,
+    /// The stream of the last launch, if that has set timestamps which can still be read.
+    timed_launcher: Option<Stream>,
 }
 
 /// How the executable graph stands to the description.
@@ -96,6 +102,8 @@ impl Graph {
         let state = State {
             exec,
             fit,
+            has_timestamps: description.has(Role::Timestamp),
+            timed_launcher: None,
             description,
             operands: None,
         };
@@ -130,12 +138,15 @@ impl Graph {
         let operands = &*(state.operands)
             .get_or_insert_with(|| Operands::new(&state.description.holdings(), &self.stream));
         let _gates = Exclusive::new(&operands.gates)?;
-        stream.submit(|op| {
-            op.keep(&self.state)?;
-            operands.order(op)?;
-            // SAFETY: all that the graph uses is alive and ordered, and the lock keeps it to us.
-            unsafe { call!(hipGraphLaunch(state.exec.as_raw(), op.raw_stream())) }
-        })
+        stream
+            .submit(|op| {
+                op.keep(&self.state)?;
+                operands.order(op)?;
+                // SAFETY: all that the graph uses is alive and ordered, and the lock keeps it to us.
+                unsafe { call!(hipGraphLaunch(state.exec.as_raw(), op.raw_stream())) }
+            })
+            .inspect(|()| state.timed_launcher = state.has_timestamps.then(|| stream.clone()))
+            .inspect_err(|_| state.timed_launcher = None)
     }
 
     /// Prepares the graph on the GPU, so that the first launch is no slower than the rest.
@@ -174,6 +185,7 @@ impl Graph {
                 (state.exec, state.fit) = instantiate(&stream, &new)?;
             }
             (state.description, state.operands) = (new, None);
+            state.has_timestamps = false;
             Ok(update)
         })?;
         Ok((update, value))
@@ -183,7 +195,11 @@ impl Graph {
     /// [`Node`] of either names its twin in the other.
     #[doc(alias("hipGraphClone", "hipGraphNodeFindInClone"))]
     pub fn try_clone(&self) -> Result<Self> {
-        Self::new(&self.stream, self.read(Description::try_clone)?)
+        let description = self.read(|original| {
+            let mut clone = original.try_clone()?;
+            clone.renew_timestamps().map(|()| clone)
+        })?;
+        Self::new(&self.stream, description)
     }
 
     fn lock(&self) -> Result<MutexGuard<'_, State>> {
@@ -196,7 +212,11 @@ impl Graph {
             let reason = format_args!("{self:?} cannot be a child in a graph of {stream:?}");
             return Err(Error::invalid("child", reason));
         }
-        self.lock()
+        let state = self.lock()?;
+        match state.has_timestamps {
+            true => Err(Error::invalid("child", "a child cannot have timestamps")),
+            false => Ok(state),
+        }
     }
 
     fn read<R>(&self, read: impl FnOnce(&Description) -> Result<R>) -> Result<R> {
@@ -208,7 +228,9 @@ impl Graph {
     fn change_idle<R>(&mut self, change: impl FnOnce(&mut State) -> Result<R>) -> Result<R> {
         self.state.wait_for_users()?;
         let _current = self.stream.device().enter()?;
-        change(&mut *self.lock()?)
+        let mut state = self.lock()?;
+        state.timed_launcher = None;
+        change(&mut state)
     }
 
     /// As [`change_idle`](Self::change_idle), and leaves the graph ready to launch.

@@ -20,7 +20,10 @@ const MOST_DEPENDENTS: usize = 4;
 pub(super) enum Role {
     Kernel,
     Copy { is_on_device: bool },
+    PitchedCopy,
     Fill,
+    Wait,
+    Timestamp,
     Host,
     Child,
     Join,
@@ -65,6 +68,10 @@ impl Step {
 }
 
 impl Description {
+    pub(super) fn has(&self, role: Role) -> bool {
+        self.steps.iter().any(|step| step.role == role)
+    }
+
     /// Appends a step whose nodes are listed, behind each step that it conflicts with.
     pub(super) fn push_step(&mut self, step: Step) -> Result<()> {
         let (new, role, holdings) = (self.steps.len(), step.role, step.holdings.clone());

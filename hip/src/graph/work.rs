@@ -6,16 +6,16 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use hip_sys::{
-    hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipHostNodeParams, hipKernelNodeParams,
-    hipMemcpyKind, hipMemsetParams,
+    hipEvent_t, hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipHostNodeParams, hipKernelNodeParams,
+    hipMemcpy3DParms, hipMemcpyKind, hipMemsetParams,
 };
 
 use super::capture::rehearse;
 use super::holdings::Holdings;
 use super::steps::Role;
-use crate::memory::{Pattern, ensure_same_len};
+use crate::memory::{Pattern, box_on_device, ensure_same_len};
 use crate::stream::HostFunction;
-use crate::{Grid, Launch, Pod, Result, Slice, SliceMut, Stream};
+use crate::{Event, Grid, Launch, Pitched, Pod, Result, Slice, SliceMut, Stream};
 
 const ANY_DIRECTION: hipMemcpyKind = hipMemcpyKind::hipMemcpyDefault;
 
@@ -29,7 +29,9 @@ pub(super) struct Work<'a> {
 enum Parameters<'a> {
     Kernel(hipKernelNodeParams, Vec<*mut c_void>, PhantomData<&'a ()>),
     Copy(*mut c_void, *const c_void, usize),
+    PitchedCopy(hipMemcpy3DParms),
     Fill(hipMemsetParams),
+    Wait(hipEvent_t),
     Host(hipHostNodeParams),
 }
 
@@ -93,6 +95,19 @@ impl<'a> Work<'a> {
         Ok((bytes > 0).then(|| Self::new(Role::Copy { is_on_device }, holdings, parameters)))
     }
 
+    /// `None` for an empty box, and for host-visible memory.
+    pub(super) fn pitched_copy<T: Pod>(
+        stream: &Stream,
+        source: &Pitched<Slice<'_, T>>,
+        destination: &mut Pitched<SliceMut<'_, T>>,
+        extent: [usize; 3],
+    ) -> Result<Option<Self>> {
+        let (holdings, copy) = rehearse(stream, || {
+            box_on_device(stream, source, destination, extent)
+        })?;
+        Ok(copy.map(|copy| Self::new(Role::PitchedCopy, holdings, Parameters::PitchedCopy(copy))))
+    }
+
     /// `None` for an empty range, and for a value that no memset can write.
     pub(super) fn fill<T: Pod>(
         stream: &Stream,
@@ -130,6 +145,12 @@ impl<'a> Work<'a> {
             userData: holdings.own(HostFunction::new(function)).cast_mut().cast(),
         };
         Self::new(Role::Host, holdings, Parameters::Host(parameters))
+    }
+
+    pub(super) fn wait(event: &Event) -> Self {
+        let mut holdings = Holdings::default();
+        holdings.own(event.clone());
+        Self::new(Role::Wait, holdings, Parameters::Wait(event.as_raw()))
     }
 
     pub(super) fn copied_bytes(&self) -> Option<usize> {
@@ -212,6 +233,24 @@ impl<'a> Work<'a> {
                         bytes,
                         ANY_DIRECTION
                     )),
+                },
+                Parameters::PitchedCopy(mut copy) => match place {
+                    NewNode(graph, node) => {
+                        call!(hipGraphAddMemcpyNode(node, graph, null(), 0, &copy))
+                    }
+                    Description(node) => call!(hipGraphMemcpyNodeSetParams(node, &copy)),
+                    Executable(exec, node) => {
+                        call!(hipGraphExecMemcpyNodeSetParams(exec, node, &raw mut copy))
+                    }
+                },
+                Parameters::Wait(event) => match place {
+                    NewNode(graph, node) => {
+                        call!(hipGraphAddEventWaitNode(node, graph, null(), 0, event))
+                    }
+                    Description(node) => call!(hipGraphEventWaitNodeSetEvent(node, event)),
+                    Executable(exec, node) => {
+                        call!(hipGraphExecEventWaitNodeSetEvent(exec, node, event))
+                    }
                 },
                 Parameters::Fill(fill) => match place {
                     NewNode(graph, node) => {

@@ -46,6 +46,31 @@ unsafe fn enqueue(
     unsafe { call!(hipMemcpy3DAsync(&raw const parameters, stream)) }
 }
 
+/// Names a copy's operands to `stream` and returns its parameters, for a graph's node. `None` if the
+/// box is empty, or a side is not device memory.
+pub(crate) fn box_on_device<T: Pod>(
+    stream: &Stream,
+    source: &Pitched<Slice<'_, T>>,
+    destination: &mut Pitched<SliceMut<'_, T>>,
+    extent: [usize; 3],
+) -> Result<Option<hipMemcpy3DParms>> {
+    let devices = [source.data.device(), destination.data.as_slice().device()];
+    if is_empty::<T>(extent) || devices.contains(&None) {
+        return Ok(None);
+    }
+    let from = source.fit::<T>("copy", source.data.len(), extent)?;
+    let to = destination.fit::<T>("copy", destination.data.len(), extent)?;
+    stream.submit(|op| {
+        Ok(Some(hipMemcpy3DParms {
+            srcPtr: from.at(op.read(source.data)?.cast_mut().cast(), 0),
+            dstPtr: to.at(op.write(&mut destination.data)?.cast(), 0),
+            extent: extent_of::<T>(extent),
+            kind: hipMemcpyKind::hipMemcpyDeviceToDevice,
+            ..Default::default()
+        }))
+    })
+}
+
 impl Stream {
     /// Queues a copy of `[rows, columns]` elements. What lies between the rows is left alone.
     ///

@@ -24,6 +24,7 @@ pub(crate) use cache::{DeviceCache, fitting_sizes};
 pub use direct::Coherence;
 pub(crate) use direct::{DirectBlock, release_after_work};
 pub(crate) use copy::ensure_same_len;
+pub(crate) use copy_pitched::box_on_device;
 pub(crate) use fill::Pattern;
 pub use frozen::Frozen;
 pub use growable::{GrowableBuffer, PhysicalMemory};

@@ -45,7 +45,7 @@ impl<Data> Pitched<Data> {
         }
     }
 
-    pub(super) fn map<New>(self, convert: impl FnOnce(Data) -> New) -> Pitched<New> {
+    pub(crate) fn map<New>(self, convert: impl FnOnce(Data) -> New) -> Pitched<New> {
         Pitched {
             data: convert(self.data),
             pitch: self.pitch,

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::sleep;
+use std::time::Duration;
 
-use hip::{ErrorKind, NodeKind, PinnedBuffer, Update};
+use hip::{ErrorKind, NodeKind, PinnedBuffer, Pitched, Update};
 
 use crate::graph_builder::{LEN, add_mix, after_launch, buffers, grid, mix};
-use crate::support::{assert_refused, stream};
+use crate::support::{assert_refused, counting, stream};
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
@@ -186,4 +188,123 @@ fn branches_are_not_updated_in_place_to_a_chain() {
         stream.copy(&c, &mut d)
     };
     assert_eq!(graph.update(chain).unwrap().0, Update::Rebuilt);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_pitched_copy_takes_another_box() {
+    let stream = stream();
+    let (source, mut dense) = (
+        stream.upload(&counting(27)).unwrap(),
+        stream.zeros(8).unwrap(),
+    );
+    let mut pinned = PinnedBuffer::<u32>::zeros(2).unwrap();
+    let cube = |start| Pitched::new(source.slice(start..).unwrap(), 3).rows_per_layer(3);
+    let mut builder = stream.graph_builder().unwrap();
+    let copy = builder
+        .copy_3d(cube(0), Pitched::new(&mut dense, 2), [1, 3, 2])
+        .unwrap();
+    builder
+        .copy_3d(
+            Pitched::new(&dense, 2),
+            Pitched::new(&mut pinned, 1),
+            [1, 2, 1],
+        )
+        .unwrap();
+    let mut graph = builder.build().unwrap();
+    assert_eq!(dense.to_vec().unwrap(), [0; 8]);
+    graph.launch().unwrap();
+    let before = [0, 1, 3, 4, 6, 7, 0, 0];
+    assert_eq!(dense.to_vec().unwrap(), before);
+
+    let outside = graph.set_copy_3d(copy, cube(14), Pitched::new(&mut dense, 2), [2; 3]);
+    assert_eq!(outside.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    graph
+        .set_copy_3d(copy, cube(13), Pitched::new(&mut dense, 2), [2; 3])
+        .unwrap();
+    stream
+        .device()
+        .null_stream()
+        .unwrap()
+        .synchronize()
+        .unwrap();
+    assert_eq!(dense.to_vec().unwrap(), before);
+    graph.launch().unwrap();
+    assert_eq!(dense.to_vec().unwrap(), [13, 14, 16, 17, 22, 23, 25, 26]);
+    assert_eq!(*pinned.read().unwrap(), [13, 16]);
+    let kind = graph.kind(copy).unwrap();
+    assert!(
+        matches!(
+            kind,
+            NodeKind::Copy {
+                bytes: Some(32),
+                ..
+            }
+        ),
+        "{kind:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_branch_waits_for_each_event_that_it_is_given() {
+    let (stream, producer) = (stream(), stream());
+    let (produced, (sender, seen)) = (Arc::new(AtomicU32::new(0)), std::sync::mpsc::channel());
+    let produce = |value| {
+        let produced = produced.clone();
+        let slowly = move || {
+            sleep(Duration::from_millis(50));
+            produced.store(value, Ordering::SeqCst);
+        };
+        producer
+            .call_once_on_host(slowly)
+            .and_then(|()| producer.record_event())
+            .unwrap()
+    };
+    let mut builder = stream.graph_builder().unwrap();
+    builder.fill(&mut buffers::<1>(&stream)[0], 1).unwrap();
+    let wait = builder.wait_event(&produce(1)).unwrap();
+    let value = produced.clone();
+    let look = builder.call_on_host(move || sender.send(value.load(Ordering::SeqCst)).unwrap());
+    builder.add_edge(wait, look.unwrap()).unwrap();
+    let mut graph = builder.build().unwrap();
+    graph.launch().and_then(|()| stream.synchronize()).unwrap();
+    graph.set_event(wait, &produce(2)).unwrap();
+    graph.launch().and_then(|()| stream.synchronize()).unwrap();
+    assert_eq!(Vec::from_iter(seen.try_iter()), [1, 2]);
+    assert_eq!(graph.kind(wait).unwrap(), NodeKind::WaitEvent);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn timestamps_are_those_of_the_graphs_own_last_launch() {
+    let stream = stream();
+    let [mut a] = buffers(&stream);
+    let mut builder = stream.graph_builder().unwrap();
+    let start = builder.timestamp(&[]).unwrap();
+    let fill = builder.fill(&mut a, 1).unwrap();
+    builder.add_edge(start, fill).unwrap();
+    let end = builder.timestamp(&[fill]).unwrap();
+    let graph = builder.build().unwrap();
+    assert_refused(
+        graph.elapsed(start, end),
+        ErrorKind::InvalidState,
+        "not been launched",
+    );
+    graph.launch_on(&self::stream()).unwrap();
+    let time = graph.elapsed(start, end).unwrap();
+    assert!(time > Duration::ZERO);
+
+    let twin = graph.try_clone().unwrap();
+    twin.launch().unwrap();
+    assert!(twin.elapsed(start, end).unwrap() > Duration::ZERO);
+    drop(twin);
+    assert_eq!(graph.elapsed(start, end).unwrap(), time);
+    assert_refused(
+        graph.elapsed(start, fill),
+        ErrorKind::InvalidArgument,
+        "another kind",
+    );
+    let parent = stream.graph_builder().unwrap().child(&graph);
+    assert_refused(parent, ErrorKind::InvalidArgument, "timestamps");
 }
