@@ -138,6 +138,7 @@ impl Graph {
         let operands = &*(state.operands)
             .get_or_insert_with(|| Operands::new(&state.description.holdings(), &self.stream));
         let _gates = Exclusive::new(&operands.gates)?;
+        state.exec.was_launched = true;
         stream
             .submit(|op| {
                 op.keep(&self.state)?;

@@ -1,8 +1,11 @@
 //! Owners of HIP's two graph objects.
 
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
-use hip_sys::{hipError_t, hipGraph_t, hipGraphExec, hipGraphExec_t, hipGraphNode_t, ihipGraph};
+use hip_sys::{
+    hipError_t, hipGraph_t, hipGraphExec, hipGraphExec_t, hipGraphNode_t, hipStream_t, ihipGraph,
+};
 
 use super::description::Description;
 use crate::call::Handle;
@@ -105,7 +108,11 @@ impl Drop for RawGraph {
 
 /// A graph that is ready to launch. It must be dropped only after its launches are done.
 #[derive(Debug)]
-pub(super) struct RawExec(Handle<hipGraphExec>);
+pub(super) struct RawExec {
+    raw: Handle<hipGraphExec>,
+    stream: Stream,
+    pub(super) was_launched: bool,
+}
 
 impl RawExec {
     pub(super) fn new(stream: &Stream, description: &Description) -> Result<Self> {
@@ -113,9 +120,11 @@ impl RawExec {
         let _current = device.enter()?;
         // SAFETY: the graph is live, and HIP writes one handle.
         let instantiate = || unsafe { fetch!(hipGraphInstantiateWithFlags(out, graph, 0)) };
-        let exec = Self(Handle(
-            device.retry_after_trim(Error::is_out_of_memory, instantiate)?,
-        ));
+        let exec = Self {
+            raw: Handle(device.retry_after_trim(Error::is_out_of_memory, instantiate)?),
+            stream: stream.clone(),
+            was_launched: false,
+        };
         for entry in description.nodes.iter().filter(|entry| !entry.is_enabled) {
             // SAFETY: the node is one that it was just made from.
             unsafe { call!(hipGraphNodeSetEnabled(exec.as_raw(), entry.raw.0, 0))? };
@@ -144,15 +153,40 @@ impl RawExec {
     }
 
     pub(super) fn as_raw(&self) -> hipGraphExec_t {
-        self.0.0
+        self.raw.0
     }
+}
+
+/// Waits until HIP's thread has run the callbacks that are due.
+///
+/// A launch keeps a reference to its graph, which that thread lets go of some time after the work
+/// is done. Were it the last, the thread would destroy the graph and wait for its queues, while
+/// those may be waiting for a host function that only this same thread can run.
+fn flush_callbacks(stream: &Stream) -> Result<()> {
+    extern "C" fn nothing(_: hipStream_t, _: hipError_t, _: *mut c_void) {}
+    // Twice, since the thread takes the callbacks of one round in no fixed order.
+    for _ in 0..2 {
+        // SAFETY: the stream is live, and the callback touches nothing.
+        unsafe {
+            call!(hipStreamAddCallback(
+                stream.as_raw(),
+                Some(nothing),
+                null_mut(),
+                0
+            ))?
+        };
+        stream.queue().drain()?;
+    }
+    Ok(())
 }
 
 impl Drop for RawExec {
     fn drop(&mut self) {
-        let raw = self.0;
+        let (raw, launcher) = (self.raw, self.was_launched.then(|| self.stream.clone()));
         runtime::release_draining(move || {
             let raw = raw;
+            // If this fails, the device is lost and runs nothing more.
+            let _ = launcher.as_ref().map(flush_callbacks);
             // SAFETY: we own it, and its launches are done.
             let _ = unsafe { call!(hipGraphExecDestroy(raw.0)) };
         });
