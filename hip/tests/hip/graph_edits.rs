@@ -8,42 +8,45 @@ use std::time::Duration;
 use hip::{ErrorKind, NodeKind, PinnedBuffer, Pitched, Update};
 
 use crate::graph_builder::{LEN, add_mix, after_launch, buffers, grid, mix};
-use crate::support::{assert_refused, counting, stream};
+use crate::support::{assert_refused, counting, in_own_process, stream};
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn kernels_fills_and_copies_change_in_place() {
-    for has_branch in [false, true] {
-        let stream = stream();
-        let [mut x, mut y, mut first, mut second, mut aside] = buffers(&stream);
-        let mut builder = stream.graph_builder().unwrap();
-        let fill = builder.fill(&mut y, 1).unwrap();
-        let kernel = add_mix(&mut builder, &mix(&stream, &mut y, &x, 0));
-        let copy = builder.copy(&y, &mut first).unwrap();
-        if has_branch {
-            builder.fill(&mut aside, 1).unwrap();
-        }
-        let mut graph = builder.build().unwrap();
-        let (handles, twin) = (graph.as_raw(), graph.try_clone().unwrap());
-        stream.fill(&mut x, 100).unwrap();
-        for step in 0..3 {
-            // SAFETY: as in `add_mix`.
-            unsafe { graph.set_kernel(kernel, &mix(&stream, &mut y, &x, step), grid()) }.unwrap();
-            assert_eq!(after_launch(&graph, &first), 103 + step);
-        }
-        graph.set_fill(fill, &mut y, 0).unwrap();
-        graph.set_copy(copy, &y, &mut second).unwrap();
-        assert_eq!(after_launch(&graph, &second), 102);
-        assert_eq!(first.to_vec().unwrap(), [105; LEN]);
-        assert_eq!(graph.as_raw(), handles, "it was built anew");
+    // Alone, since another test's capture would put off the clone's release.
+    in_own_process(|| [false, true].into_iter().for_each(change_in_place));
+}
 
-        assert_eq!(after_launch(&twin, &first), 103);
-        assert_ne!(twin.kind(fill).unwrap(), graph.kind(fill).unwrap());
-        drop(twin);
-        first.freeze().expect("no graph holds it any more");
-        stream.fill(&mut second, 0).unwrap();
-        assert_eq!(after_launch(&graph.try_clone().unwrap(), &second), 102);
+fn change_in_place(has_branch: bool) {
+    let stream = stream();
+    let [mut x, mut y, mut first, mut second, mut aside] = buffers(&stream);
+    let mut builder = stream.graph_builder().unwrap();
+    let fill = builder.fill(&mut y, 1).unwrap();
+    let kernel = add_mix(&mut builder, &mix(&stream, &mut y, &x, 0));
+    let copy = builder.copy(&y, &mut first).unwrap();
+    if has_branch {
+        builder.fill(&mut aside, 1).unwrap();
     }
+    let mut graph = builder.build().unwrap();
+    let (handles, twin) = (graph.as_raw(), graph.try_clone().unwrap());
+    stream.fill(&mut x, 100).unwrap();
+    for step in 0..3 {
+        // SAFETY: as in `add_mix`.
+        unsafe { graph.set_kernel(kernel, &mix(&stream, &mut y, &x, step), grid()) }.unwrap();
+        assert_eq!(after_launch(&graph, &first), 103 + step);
+    }
+    graph.set_fill(fill, &mut y, 0).unwrap();
+    graph.set_copy(copy, &y, &mut second).unwrap();
+    assert_eq!(after_launch(&graph, &second), 102);
+    assert_eq!(first.to_vec().unwrap(), [105; LEN]);
+    assert_eq!(graph.as_raw(), handles, "it was built anew");
+
+    assert_eq!(after_launch(&twin, &first), 103);
+    assert_ne!(twin.kind(fill).unwrap(), graph.kind(fill).unwrap());
+    drop(twin);
+    first.freeze().expect("no graph holds it any more");
+    stream.fill(&mut second, 0).unwrap();
+    assert_eq!(after_launch(&graph.try_clone().unwrap(), &second), 102);
 }
 
 #[test]
