@@ -58,21 +58,24 @@ fn a_graph_keeps_its_buffers_uploads_and_callbacks() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_held_buffer_stays_put_until_the_graph_is_gone() {
-    let (stream, other) = (stream(), stream());
-    let mut buffer = stream.zeros::<u8>(4).unwrap();
-    let (graph, ()) = stream.capture(|| stream.fill(&mut buffer, 1)).unwrap();
-    assert_refused(
-        buffer.move_to(&other),
-        ErrorKind::InvalidState,
-        "a graph holds this buffer",
-    );
-    let mut buffer = buffer.freeze().unwrap_err().value;
-    graph.launch().unwrap();
-    drop(graph);
-    buffer.move_to(&other).unwrap();
-    assert_eq!(buffer.to_vec().unwrap(), [1; 4]);
-    drop(buffer);
-    hip::peek_last_error().unwrap();
+    // Alone, since another test's capture would put off the graph's release.
+    in_own_process(|| {
+        let (stream, other) = (stream(), stream());
+        let mut buffer = stream.zeros::<u8>(4).unwrap();
+        let (graph, ()) = stream.capture(|| stream.fill(&mut buffer, 1)).unwrap();
+        assert_refused(
+            buffer.move_to(&other),
+            ErrorKind::InvalidState,
+            "a graph holds this buffer",
+        );
+        let mut buffer = buffer.freeze().unwrap_err().value;
+        graph.launch().unwrap();
+        drop(graph);
+        buffer.move_to(&other).unwrap();
+        assert_eq!(buffer.to_vec().unwrap(), [1; 4]);
+        drop(buffer);
+        hip::peek_last_error().unwrap();
+    });
 }
 
 #[test]
