@@ -1,6 +1,7 @@
 //! `cargo xtask coverage`: how much of each library the safe API reaches, and its tests run.
 
 mod bindings;
+mod expansion;
 mod reasons;
 mod report;
 mod sources;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use crate::bindings::Bindings;
+use crate::expansion::Expansion;
 use crate::report::Report;
 use crate::sources::Sources;
 use crate::trace::Call;
@@ -58,16 +60,19 @@ impl Crate {
         let folder = Path::new(&self.0);
         let bindings = Bindings::read(&folder.join("sys/src/generated"))?;
         let sources = Sources::read(&folder.join("src"))?;
+        let expansion = Expansion::of(&self.package(), &self.0)?;
         let file = folder.join("left-out.txt");
         if !file.exists() {
             // The crate does not claim to be complete.
-            let mut report = Report::new(&bindings, &sources, &[], calls);
+            let mut report = Report::new(&bindings, &expansion, &sources, &[], calls);
             report.faults.clear();
             return Ok(report);
         }
         let reasons = reasons::parse(&fs::read_to_string(&file)?);
         let reasons = reasons.with_context(|| file.display().to_string())?;
-        Ok(Report::new(&bindings, &sources, &reasons, calls))
+        Ok(Report::new(
+            &bindings, &expansion, &sources, &reasons, calls,
+        ))
     }
 }
 

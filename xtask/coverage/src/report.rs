@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bindings::Bindings;
+use crate::expansion::Expansion;
 use crate::reasons::Reason;
 use crate::sources::Sources;
 use crate::trace::Call;
@@ -29,6 +30,7 @@ impl Report {
     /// `calls` is `None` if the tests were not run.
     pub(crate) fn new(
         bindings: &Bindings,
+        expansion: &Expansion,
         sources: &Sources,
         reasons: &[Reason],
         calls: Option<&[Call]>,
@@ -43,7 +45,7 @@ impl Report {
             let row = report.rows.entry(function.library.clone()).or_default();
             let reason = reasons.iter().find(|reason| reason.pattern.matches(name));
             row.bound += 1;
-            if function.names.iter().any(|name| sources.name(name)) {
+            if function.names.iter().any(|name| expansion.names(name)) {
                 row.reached += 1;
                 if run.contains(name) {
                     row.run += 1;
@@ -92,6 +94,10 @@ mod tests {
         #[cfg(test)] mod tests {
             fn t() { tested(); called() }
         }"#;
+    const EXPANDED: &str = r#"//! mentioned
+        #[doc(alias = "mentioned")] fn f() { called(); renamed("mentioned"); } // mentioned
+        macro_rules! unused { () => { mentioned() } }
+        const TABLE: [fn(); 1] = [tabled];"#;
     const REASONS: &str = "# A comment\nof no use\n  mention* tested\n";
     const TRACE: &str = "renamedR6 2 x/src/lib.rs\ntabled 8 x/sys/src/generated/functions/a.rs\n";
 
@@ -104,6 +110,7 @@ mod tests {
         let (reasons, calls) = (reasons::parse(reasons), trace::parse(trace));
         Report::new(
             &bindings,
+            &Expansion::new(EXPANDED.parse().unwrap()),
             &sources,
             &reasons.unwrap(),
             Some(&calls.unwrap()),

@@ -1,17 +1,16 @@
-//! What a safe crate's code names, leaving out its tests.
+//! Which lines of a safe crate's source are its code, and not its tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::tokens;
+use crate::tokens::{self, is_punctuation};
 
 #[derive(Debug, Default)]
 struct File {
-    words: BTreeSet<String>,
     test_lines: Vec<RangeInclusive<usize>>,
     /// The test modules that it declares, and that have files of their own.
     test_modules: Vec<String>,
@@ -45,10 +44,6 @@ impl Sources {
         tokens::read_all(folder).map(Self::new)
     }
 
-    pub(crate) fn name(&self, word: &str) -> bool {
-        self.0.values().any(|file| file.words.contains(word))
-    }
-
     pub(crate) fn include(&self, path: &Path, line: usize) -> bool {
         (self.0.get(path)).is_some_and(|file| !file.test_lines.iter().any(|t| t.contains(&line)))
     }
@@ -67,7 +62,6 @@ impl File {
                         self.skip_test_item(hash.span().start().line, &mut tokens);
                     }
                 }
-                TokenTree::Ident(word) => self.words.extend([word.to_string()]),
                 TokenTree::Group(group) => self.scan(group.stream()),
                 _ => {}
             }
@@ -95,8 +89,4 @@ impl File {
             }
         }
     }
-}
-
-fn is_punctuation(token: &TokenTree, mark: char) -> bool {
-    matches!(token, TokenTree::Punct(found) if found.as_char() == mark)
 }

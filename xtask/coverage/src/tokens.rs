@@ -1,4 +1,4 @@
-//! Reads Rust files as tokens, so that comments and strings never count and macro tables do.
+//! Reads Rust files as tokens, so that comments and strings never count.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,4 +31,8 @@ pub(crate) fn words(tokens: TokenStream) -> Vec<String> {
         _ => Vec::new(),
     };
     tokens.into_iter().flat_map(words_of).collect()
+}
+
+pub(crate) fn is_punctuation(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(found) if found.as_char() == mark)
 }
