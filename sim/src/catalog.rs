@@ -60,15 +60,26 @@ pub enum Component {
     Rccl,
     /// AMD SMI.
     Amdsmi,
+    /// AMD's `rocblas-test` and its data, which come only when asked for.
+    RocblasTests,
+    /// AMD's `rocfft-test`, which comes only when asked for.
+    RocfftTests,
 }
 
 impl Component {
-    /// Every component.
-    pub fn all() -> &'static [Self] {
-        Self::value_variants()
+    /// Every component but the test suites.
+    pub fn libraries() -> &'static [Self] {
+        &[
+            Self::Hip,
+            Self::Rocblas,
+            Self::Rocfft,
+            Self::Rccl,
+            Self::Amdsmi,
+        ]
     }
 
     /// Names that stay put while versions and sonames move: a `-dev` package leads to its library.
+    /// A test suite has no such name.
     pub(crate) fn packages(self, series: Series) -> &'static [&'static str] {
         match (self, series) {
             (Self::Hip, _) => &["libamdhip64-dev", "libhsa-runtime-dev", "rocminfo"],
@@ -77,6 +88,9 @@ impl Component {
             (Self::Rccl, Series::Six) => &[],
             (Self::Rccl, _) => &["librccl-dev"],
             (Self::Amdsmi, _) => &["libamd-smi-dev"],
+            (Self::RocblasTests, Series::Six) => &["librocblas-dev", "librocblas4-tests"],
+            (Self::RocblasTests, _) => &["librocblas-dev", "librocblas5-tests"],
+            (Self::RocfftTests, _) => &["librocfft-dev", "librocfft0-tests"],
         }
     }
 }

@@ -20,7 +20,7 @@ struct Arguments {
     /// How many GPUs to simulate [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
     gpus: Option<u8>,
-    /// Unpack only these libraries [default: all of them]
+    /// Unpack only these [default: all but the test suites]
     #[arg(long, value_name = "LIBRARIES", value_delimiter = ',')]
     with: Option<Vec<Component>>,
     /// The program and its arguments
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
     simulation.components = match arguments.with {
         Some(components) => components,
         None if program == "rocminfo" => Vec::new(),
-        None => Component::all().to_vec(),
+        None => Component::libraries().to_vec(),
     };
 
     let error = match simulation.command(program) {

@@ -68,11 +68,16 @@ impl Simulation {
         let (series, usr) = cache.rocm(self.series, &self.components)?;
         let (libraries, loader) = ARCHITECTURE;
         let libraries = listable(&usr)?.join(libraries);
+        // Only a package's script would link the reference BLAS, which `rocblas-test` needs.
+        let mut library_path = vec![libraries.clone()];
+        if self.components.contains(&Component::RocblasTests) {
+            library_path.push(libraries.join("blas"));
+        }
         // As an audit library the driver restarts each process under Debian's newer C library.
         command
             .env("LD_AUDIT", with_first("LD_AUDIT", driver))
             .env("ROCM_SIM_LOADER", libraries.join(loader))
-            .env("ROCM_SIM_LIBRARY_PATH", libraries)
+            .env("ROCM_SIM_LIBRARY_PATH", env::join_paths(library_path)?)
             .env("ROCM_PATH", &usr)
             .env_remove("HIP_PATH");
         if path_in("ROCFFT_RTC_CACHE_PATH").is_none() {

@@ -24,8 +24,9 @@ use crate::catalog::Series;
 pub(crate) enum Contents {
     /// The named packages alone.
     NamedOnly,
-    /// Also the libraries that the named `-dev` packages describe, with all their dependencies.
-    /// Other `-dev` packages stay out: a newer C library's headers would break the host's compiler.
+    /// Also the libraries that the named `-dev` packages describe, and all that they and the named
+    /// `-tests` packages depend on. Other `-dev` packages stay out: a newer C library's headers
+    /// would break the host's compiler.
     WithLibraries,
 }
 
@@ -99,6 +100,8 @@ impl Sysroot {
         }
         // What is there moves along with the mirror, so that all packages stay of one day.
         let mut wanted = self.ready_packages();
+        // A test suite's name goes with a soname, and once gone would stand in everyone's way.
+        wanted.retain(|package| !is_test_suite(package));
         wanted.extend(packages.iter().map(|&package| package.to_owned()));
         let wanted: Vec<&str> = wanted.iter().map(String::as_str).collect();
 
@@ -167,6 +170,7 @@ impl Sysroot {
             .iter()
             .map(String::as_str)
             .filter(|package| !is_dev(package))
+            .chain(wanted.iter().copied().filter(|name| is_test_suite(name)))
             .collect();
         let runtime = self.series.runtime_package();
         ensure!(
@@ -199,6 +203,10 @@ impl Sysroot {
     fn marker(&self, archive: &Archive) -> PathBuf {
         self.folder.join("unpacked").join(&archive.package)
     }
+}
+
+fn is_test_suite(package: &str) -> bool {
+    package.ends_with("-tests")
 }
 
 fn total_bytes(archives: &[Archive]) -> u64 {

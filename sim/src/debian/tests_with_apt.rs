@@ -54,6 +54,9 @@ impl Fixture {
             ("libhsa-runtime-dev", ""),
             ("librocfft0", &runtime),
             ("librocfft-dev", "librocfft0"),
+            ("libfftw3", ""),
+            ("libamd-smi-dev", ""),
+            ("librocfft0-tests", "librocfft0, libfftw3"),
         ];
         let index: String = packages
             .iter()
@@ -189,6 +192,20 @@ fn a_later_component_brings_the_rest_up_to_its_version() {
         packages.iter().all(|package| package.ends_with("=7.3")),
         "{packages:?}"
     );
+}
+
+#[test]
+#[ignore = "needs apt: run `cargo xtask test`"]
+fn a_test_suite_brings_its_dependencies_and_is_not_kept_current_unasked() {
+    let fixture = Fixture::new();
+    let with = |component| contents(&fixture.cache().rocm(None, &[component]).unwrap().1);
+    let has = |packages: &[String], name: &str| packages.contains(&name.to_owned());
+    assert!(has(&with(Component::RocfftTests), "libfftw3=7.2"));
+
+    fixture.publish_rocm("experimental", 7, "7.3");
+    let packages = with(Component::Amdsmi);
+    assert!(has(&packages, "librocfft0=7.3") && has(&packages, "librocfft0-tests=7.2"));
+    assert!(has(&with(Component::RocfftTests), "librocfft0-tests=7.3"));
 }
 
 #[test]
