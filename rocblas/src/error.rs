@@ -80,6 +80,11 @@ impl Error {
         Self::refused(operation, ErrorKind::InvalidArgument, reason)
     }
 
+    /// Refuses what is sound mathematics, but what rocBLAS could do only on a copy.
+    pub(crate) fn inexpressible(operation: &'static str, reason: impl fmt::Display) -> Self {
+        Self::refused(operation, ErrorKind::NotSupported, reason)
+    }
+
     pub(crate) fn is_out_of_memory(&self) -> bool {
         self.kind() == ErrorKind::OutOfMemory
     }
@@ -102,6 +107,9 @@ pub(crate) fn check(
         rocblas_status::rocblas_status_success | rocblas_status::rocblas_status_perf_degraded => {
             Ok(())
         }
+        // These two answer a query for the workspace's size.
+        rocblas_status::rocblas_status_size_increased
+        | rocblas_status::rocblas_status_size_unchanged => Ok(()),
         status => {
             hip::clear_last_error();
             Err(Error::Call { function, status })

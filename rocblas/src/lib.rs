@@ -7,30 +7,50 @@
 //! let a = stream.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
 //! let mut c = stream.alloc::<f32>(4)?;
 //!
-//! let a = a.row_major(2, 3)?;
-//! Blas::new(&stream)?.gemm(1.0, a, a.t(), 0.0, c.row_major_mut(2, 2)?)?;
-//! assert_eq!(c.to_vec()?, [14.0, 32.0, 32.0, 77.0]);
+//! let (blas, a) = (Blas::new(&stream)?, a.row_major(2, 3)?);
+//! blas.gemm(1.0, a, a.t(), 0.0, c.row_major_mut(2, 2)?)?;
+//! blas.scal(0.5, &mut c)?;
+//! assert_eq!(blas.asum(&c)?, 77.5);
 //! # Ok::<(), rocblas::Error>(())
 //! ```
 //!
-//! A [`Matrix`] is a view of a buffer that is checked once, when it is made, so no routine can
-//! leave the buffer. Its order and its transposition are properties of the view, and copy nothing.
+//! Each routine is one method of [`Blas`], under its BLAS name without the type's letter. What C
+//! passes as sizes, flags and strides is in the operands instead:
+//!
+//! - **Views** ([`Vector`], [`Matrix`], [`Banded`], [`Packed`], and [`Symmetric`], [`Hermitian`] or
+//!   [`Triangular`] of these) are checked once, when made, so no routine can leave a buffer. Order
+//!   and transposition are properties of a view, and copy nothing.
+//! - **Batches** are views too: [`Matrix::batched`] for a fixed stride, [`Pointers`] for scattered
+//!   memory. An input that is no batch serves every member of the others.
+//! - **Factors** such as `alpha` are values or one-element buffers ([`Factor`]).
+//!
+//! A routine fails with [`ErrorKind::InvalidArgument`] if shapes or batch sizes disagree, and with
+//! [`ErrorKind::NotSupported`] for a mix of orders that BLAS cannot express.
 
 #[macro_use]
 mod error;
+#[macro_use]
+mod call;
 
-mod gemm;
 mod handle;
 mod kernels;
+mod level1;
+mod level2;
+mod level3;
 mod scalar;
 mod view;
 
+pub use call::Factor;
 pub use error::{Error, Result};
-pub use gemm::GemmInput;
 pub use half::{bf16, f16};
-pub use handle::{Blas, version};
+pub use handle::{Blas, IndexWidth, MathMode, version};
 pub use hip::ErrorKind;
+pub use level1::Position;
+pub use level3::{Semiring, Side, Solution};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use rocblas_sys as sys;
-pub use scalar::Scalar;
-pub use view::{Matrix, MatrixMut, View, ViewMut};
+pub use scalar::{Field, Float, GemmInput, HalfFloat, Real, Scalar};
+pub use view::{
+    Banded, Hermitian, Matrix, MatrixMut, Order, Packed, Pointers, PointersMut, Symmetric,
+    Triangle, Triangular, Vector, VectorMut, View, ViewMut,
+};

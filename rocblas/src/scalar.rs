@@ -1,42 +1,110 @@
-//! The element types that rocBLAS knows.
+//! The element types that rocBLAS knows, and which routines take which.
 
 use half::{bf16, f16};
 use hip::Pod;
 use num_complex::{Complex32, Complex64};
 use rocblas_sys::rocblas_datatype;
 
-/// An element type of rocBLAS: `f32`, `f64`, [`Complex32`], [`Complex64`], [`f16`](struct@f16)
-/// or [`bf16`]. It cannot be implemented outside this crate.
+/// An element type of rocBLAS: a [`Float`], `i8` or `i32`. No other crate can add one.
 pub trait Scalar: Pod + Send + Sync + Sealed {
     /// The type in which sums of products are formed, and factors are given: `f32` for the 16-bit
-    /// types, and otherwise the type itself.
+    /// floats, `i32` for `i8`, and otherwise the type itself.
     type Compute: Scalar;
+}
+
+/// A floating-point element: a [`Field`], [`f16`](struct@f16) or [`bf16`].
+pub trait Float: Scalar {
+    /// The type of its magnitude: `f32` for [`Complex32`], and a real type itself.
+    type Real: Float;
+}
+
+/// One of the four types that every routine takes: `f32`, `f64`, [`Complex32`] or [`Complex64`].
+pub trait Field: Float<Compute = Self> {}
+
+/// `f32` or `f64`.
+pub trait Real: Field + Float<Real = Self> {}
+
+/// [`f16`](struct@f16) or [`bf16`].
+pub trait HalfFloat: Float<Compute = f32> {}
+
+/// An element type whose products rocBLAS can store as `Output`.
+///
+/// Every [`Float`] can be stored as itself, the 16-bit ones as `f32` too, and `i8` as `i32`. Any
+/// other pair does not compile:
+///
+/// ```compile_fail,E0277
+/// # use rocblas::*;
+/// fn product(blas: &Blas, a: Matrix<f32>, c: MatrixMut<f16>) -> Result<()> {
+///     blas.gemm(1.0, a, a, 0.0, c)
+/// }
+/// ```
+pub trait GemmInput<Output: Scalar = Self>: Scalar + Pairing<Output> {}
+
+/// The letter that an element type has in the names of BLAS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Letter {
+    S,
+    D,
+    C,
+    Z,
+    /// f16.
+    H,
+    /// bf16.
+    T,
+    I,
 }
 
 /// What the crate knows of a scalar, and users need not.
 pub trait Sealed {
+    const LETTER: Letter;
     const DATATYPE: rocblas_datatype;
-    const IS_COMPLEX: bool;
+    const IS_COMPLEX: bool = matches!(Self::LETTER, Letter::C | Letter::Z);
 }
 
+/// Keeps other crates from adding a pair.
+pub trait Pairing<Output> {}
+
+impl<T: Scalar + Pairing<O>, O: Scalar> GemmInput<O> for T {}
+impl<T: Float> Pairing<T> for T {}
+impl Pairing<f32> for f16 {}
+impl Pairing<f32> for bf16 {}
+impl Pairing<i32> for i8 {}
+
 macro_rules! scalars {
-    ($($scalar:ty: $datatype:ident, compute = $compute:ty, complex = $is_complex:literal;)*) => {$(
+    ($($scalar:ty: $letter:ident, $datatype:ident, compute = $compute:ty $(, real = $real:ty)?;)*) => {$(
+        impl Sealed for $scalar {
+            const LETTER: Letter = Letter::$letter;
+            const DATATYPE: rocblas_datatype = rocblas_datatype::$datatype;
+        }
+
         impl Scalar for $scalar {
             type Compute = $compute;
         }
 
-        impl Sealed for $scalar {
-            const DATATYPE: rocblas_datatype = rocblas_datatype::$datatype;
-            const IS_COMPLEX: bool = $is_complex;
-        }
+        $(impl Float for $scalar {
+            type Real = $real;
+        })?
     )*};
 }
 
 scalars! {
-    f16: rocblas_datatype_f16_r, compute = f32, complex = false;
-    bf16: rocblas_datatype_bf16_r, compute = f32, complex = false;
-    f32: rocblas_datatype_f32_r, compute = f32, complex = false;
-    f64: rocblas_datatype_f64_r, compute = f64, complex = false;
-    Complex32: rocblas_datatype_f32_c, compute = Complex32, complex = true;
-    Complex64: rocblas_datatype_f64_c, compute = Complex64, complex = true;
+    f32: S, rocblas_datatype_f32_r, compute = f32, real = f32;
+    f64: D, rocblas_datatype_f64_r, compute = f64, real = f64;
+    Complex32: C, rocblas_datatype_f32_c, compute = Complex32, real = f32;
+    Complex64: Z, rocblas_datatype_f64_c, compute = Complex64, real = f64;
+    f16: H, rocblas_datatype_f16_r, compute = f32, real = f16;
+    bf16: T, rocblas_datatype_bf16_r, compute = f32, real = bf16;
+    i8: I, rocblas_datatype_i8_r, compute = i32;
+    i32: I, rocblas_datatype_i32_r, compute = i32;
 }
+
+impl Field for f32 {}
+impl Field for f64 {}
+impl Field for Complex32 {}
+impl Field for Complex64 {}
+
+impl HalfFloat for f16 {}
+impl HalfFloat for bf16 {}
+
+impl Real for f32 {}
+impl Real for f64 {}

@@ -89,6 +89,13 @@ impl<'a, T: Pod> Slice<'a, T> {
         Ok(unsafe { Slice::new(self.allocation, address, bytes / size_of::<U>()) })
     }
 
+    /// The same memory as bytes.
+    #[inline]
+    pub fn as_bytes(self) -> Slice<'a, u8> {
+        // SAFETY: these are the same bytes under the same borrow.
+        unsafe { Slice::new(self.allocation, self.address.0.cast(), self.bytes()) }
+    }
+
     /// Waits for the work on it, and copies it to the host.
     pub fn to_vec(self) -> Result<Vec<T>> {
         match self.allocation.home() {

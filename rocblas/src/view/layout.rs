@@ -3,12 +3,53 @@
 use std::fmt;
 use std::ops::Range;
 
+use rocblas_sys::rocblas_operation;
+
 use crate::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Order {
+/// Which elements of a matrix are neighbours in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// Those of a row, as in C and NumPy.
     RowMajor,
+    /// Those of a column, as in Fortran and BLAS.
     ColumnMajor,
+}
+
+impl Order {
+    #[inline]
+    pub(crate) fn flipped(self) -> Self {
+        match self {
+            Self::RowMajor => Self::ColumnMajor,
+            Self::ColumnMajor => Self::RowMajor,
+        }
+    }
+
+    /// A pair about the columns in memory, as it holds for a view of this order.
+    pub(crate) fn arrange<T>(self, [first, second]: [T; 2]) -> [T; 2] {
+        match self {
+            Self::ColumnMajor => [first, second],
+            Self::RowMajor => [second, first],
+        }
+    }
+
+    /// What rocBLAS must do to the columns in memory to get a view of this order.
+    #[inline]
+    pub(crate) fn operation(
+        self,
+        is_conjugated: bool,
+        routine: &'static str,
+    ) -> Result<rocblas_operation> {
+        match (self, is_conjugated) {
+            (Self::ColumnMajor, false) => Ok(rocblas_operation::rocblas_operation_none),
+            (Self::RowMajor, false) => Ok(rocblas_operation::rocblas_operation_transpose),
+            (Self::RowMajor, true) => Ok(rocblas_operation::rocblas_operation_conjugate_transpose),
+            (Self::ColumnMajor, true) => Err(Error::inexpressible(
+                routine,
+                "BLAS conjugates a matrix only as it transposes it, so this one must be stored in the other order",
+            )),
+        }
+    }
 }
 
 /// A layout that BLAS can express. No two of its elements share a place.
@@ -72,11 +113,19 @@ impl Layout {
         Self {
             rows: self.columns,
             columns: self.rows,
-            order: match self.order {
-                Order::RowMajor => Order::ColumnMajor,
-                Order::ColumnMajor => Order::RowMajor,
-            },
+            order: self.order.flipped(),
             leading: self.leading,
+        }
+    }
+
+    /// The same elements in `order`, if that describes them too.
+    #[inline]
+    pub(super) fn prefer(self, order: Order) -> Self {
+        match order {
+            Order::ColumnMajor => {
+                Self::by_columns(self.rows, self.columns, self.strides()).unwrap_or(self)
+            }
+            Order::RowMajor => self.transposed().prefer(Order::ColumnMajor).transposed(),
         }
     }
 
@@ -95,7 +144,7 @@ impl Layout {
 
     /// The distance from the first element to just past the last, which may exceed `usize`.
     #[inline]
-    fn span(self) -> u128 {
+    pub(super) fn span(self) -> u128 {
         if self.is_empty() {
             return 0;
         }
@@ -111,16 +160,14 @@ impl Layout {
                 format_args!("rows {rows:?} and columns {columns:?} leave a {self} matrix");
             return Err(Error::invalid("block", reason));
         }
-        let block = Self {
-            rows: rows.len(),
-            columns: columns.len(),
-            ..self
+        let (shape, [down, across]) = ([rows.len(), columns.len()], self.strides());
+        // Made anew, so that a leading dimension which is no longer stepped over is dropped.
+        let block = Self::new("block", shape, [down, across], usize::MAX)?;
+        let start = match block.is_empty() {
+            true => 0,
+            false => rows.start * down + columns.start * across,
         };
-        if block.is_empty() {
-            return Ok((block, 0));
-        }
-        let [down, across] = self.strides();
-        Ok((block, rows.start * down + columns.start * across))
+        Ok((block, start))
     }
 }
 

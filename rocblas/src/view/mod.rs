@@ -1,55 +1,99 @@
-//! Checked views of buffers as matrices.
+//! Checked views of buffers as vectors and matrices.
 
+mod banded;
+mod data;
 mod layout;
 mod matrix;
+mod packed;
+mod pointers;
+mod structure;
+mod vector;
 
-use hip::{Pod, Slice, SliceMut};
-pub(crate) use layout::{Layout, Order};
+pub use banded::Banded;
+pub(crate) use data::{Data, Memory};
+use data::{Storage, StorageMut};
+pub(crate) use layout::Layout;
+pub use layout::Order;
 pub use matrix::{Matrix, MatrixMut};
+pub use packed::Packed;
+pub use pointers::{Pointers, PointersMut};
+pub use structure::{Hermitian, Symmetric, Triangle, Triangular};
+pub use vector::{Vector, VectorMut};
 
-use crate::Result;
+use crate::{Result, Scalar};
 
-/// Views a buffer or a slice as a matrix, for reading.
+/// Views a buffer, a slice or [`Pointers`] as a vector or a matrix, for reading.
 ///
-/// Each method fails if the matrix would leave the buffer. The buffer may be longer.
-pub trait View<'a, T: Pod>: Into<Slice<'a, T>> {
+/// Each method fails if the view would leave the buffer. The buffer may be longer.
+pub trait View<'a, T: Scalar>: Storage<'a, T> {
     /// Rows lie one after the other, as in C and NumPy.
+    #[inline]
     fn row_major(self, rows: usize, columns: usize) -> Result<Matrix<'a, T>> {
-        Matrix::new("row_major", self.into(), [rows, columns], [columns, 1])
+        Matrix::new("row_major", self.into_data(), [rows, columns], [columns, 1])
     }
 
     /// Columns lie one after the other, as in Fortran and BLAS.
+    #[inline]
     fn column_major(self, rows: usize, columns: usize) -> Result<Matrix<'a, T>> {
-        Matrix::new("column_major", self.into(), [rows, columns], [1, rows])
+        Matrix::new("column_major", self.into_data(), [rows, columns], [1, rows])
     }
 
     /// Element `(i, j)` lies at `i * strides[0] + j * strides[1]`.
     ///
     /// As BLAS demands, one stride is 1, and the other (the leading dimension) keeps rows or
     /// columns from overlapping. A dimension of size 1 may have any stride.
+    #[inline]
     fn strided(self, shape: [usize; 2], strides: [usize; 2]) -> Result<Matrix<'a, T>> {
-        Matrix::new("strided", self.into(), shape, strides)
+        Matrix::new("strided", self.into_data(), shape, strides)
+    }
+
+    /// `len` elements that lie `increment` apart. As in BLAS, a negative increment walks the same
+    /// elements from the last to the first. A whole buffer is a [`Vector`] as it is.
+    #[inline]
+    fn vector(self, len: usize, increment: isize) -> Result<Vector<'a, T>> {
+        Vector::new(self.into_data(), len, increment)
     }
 }
 
-impl<'a, T: Pod, S: Into<Slice<'a, T>>> View<'a, T> for S {}
+impl<'a, T: Scalar, S: Storage<'a, T>> View<'a, T> for S {}
 
-/// Views a buffer or a slice as a matrix, for writing. The rules are those of [`View`].
-pub trait ViewMut<'a, T: Pod>: Into<SliceMut<'a, T>> {
+/// Views a buffer, a slice or [`PointersMut`] for writing. The rules are those of [`View`].
+pub trait ViewMut<'a, T: Scalar>: StorageMut<'a, T> {
     /// See [`View::row_major`].
+    #[inline]
     fn row_major_mut(self, rows: usize, columns: usize) -> Result<MatrixMut<'a, T>> {
-        MatrixMut::new("row_major_mut", self.into(), [rows, columns], [columns, 1])
+        Matrix::new(
+            "row_major_mut",
+            self.into_data_mut(),
+            [rows, columns],
+            [columns, 1],
+        )
+        .map(MatrixMut)
     }
 
     /// See [`View::column_major`].
+    #[inline]
     fn column_major_mut(self, rows: usize, columns: usize) -> Result<MatrixMut<'a, T>> {
-        MatrixMut::new("column_major_mut", self.into(), [rows, columns], [1, rows])
+        Matrix::new(
+            "column_major_mut",
+            self.into_data_mut(),
+            [rows, columns],
+            [1, rows],
+        )
+        .map(MatrixMut)
     }
 
     /// See [`View::strided`].
+    #[inline]
     fn strided_mut(self, shape: [usize; 2], strides: [usize; 2]) -> Result<MatrixMut<'a, T>> {
-        MatrixMut::new("strided_mut", self.into(), shape, strides)
+        Matrix::new("strided_mut", self.into_data_mut(), shape, strides).map(MatrixMut)
+    }
+
+    /// See [`View::vector`].
+    #[inline]
+    fn vector_mut(self, len: usize, increment: isize) -> Result<VectorMut<'a, T>> {
+        Vector::new(self.into_data_mut(), len, increment).map(VectorMut)
     }
 }
 
-impl<'a, T: Pod, S: Into<SliceMut<'a, T>>> ViewMut<'a, T> for S {}
+impl<'a, T: Scalar, S: StorageMut<'a, T>> ViewMut<'a, T> for S {}

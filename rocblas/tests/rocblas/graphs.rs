@@ -1,69 +1,98 @@
-//! Products that a graph replays.
+//! Routines that a graph replays.
 
-use fastrand::Rng;
-use hip::{Graph, NodeKind};
-use rocblas::{Blas, Complex64};
+use hip::{ErrorKind, Graph, NodeKind};
+use rocblas::{Blas, Order, View, ViewMut};
 
-use crate::support::{TestMatrix, blas, random};
+use crate::support::{Case, Form, Operand, blas};
 
-type Matrices = [TestMatrix<f64>; 3];
+type Matrices = [Operand<f64>; 3];
 
-fn matrices(blas: &Blas, rng: &mut Rng) -> Matrices {
-    [[19, 70], [70, 23], [19, 23]].map(|shape| TestMatrix::new(blas.stream(), rng, shape, true))
+fn matrices(blas: &Blas, form: Form) -> Matrices {
+    let mut case = Case::new(blas, 1, form);
+    [[19, 70], [70, 23], [19, 23]].map(|shape| case.output(shape, Order::RowMajor))
+}
+
+fn multiply(blas: &Blas, [a, b, c]: &mut Matrices) -> rocblas::Result<()> {
+    blas.gemm(
+        1.0,
+        a.lend().matrix(),
+        b.lend().matrix(),
+        0.0,
+        c.lend().matrix_mut(),
+    )
 }
 
 /// Gives A new contents, and checks that a launch then makes C the product.
-fn assert_replays(graph: &Graph, [a, b, c]: &mut Matrices, rng: &mut Rng) {
-    a.host.fill_with(|| random(rng));
-    graph
-        .stream()
-        .copy_from_host(&a.host, &mut a.buffer)
-        .unwrap();
+fn assert_replays(graph: &Graph, [a, b, c]: &mut Matrices) {
+    a.change(|_, i, _, value| value + i as f64 / 64.0);
     graph.launch().unwrap();
-    c.host = c.buffer.to_vec().unwrap();
-    for i in 0..c.shape[0] {
-        for j in 0..c.shape[1] {
-            let wanted: Complex64 = (0..a.shape[1]).map(|k| a.at(i, k) * b.at(k, j)).sum();
-            assert!((c.at(i, j) - wanted).norm() < 1e-12, "at {i}, {j}");
-        }
-    }
+    c.assert_is(70, |m| a.dense(m) * b.dense(m));
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn a_gemm_replays_after_its_handle_is_dropped() {
-    let (blas, rng) = (blas(), &mut Rng::with_seed(1));
-    let mut matrices = matrices(&blas, rng);
-    let [a, b, c] = &mut matrices;
-    let gemm = || blas.gemm(1.0, a.view(), b.view(), 0.0, c.view_mut());
-    let (graph, ()) = blas.stream().capture(gemm).unwrap();
-    drop(blas);
-    assert_replays(&graph, &mut matrices, rng);
-    assert_replays(&graph, &mut matrices, rng);
+fn a_gemm_replays_after_its_handle_is_used_again_and_dropped() {
+    for form in [Form::Single, Form::Strided, Form::Scattered] {
+        let blas = blas();
+        let mut matrices = matrices(&blas, form);
+        let (graph, ()) = blas
+            .stream()
+            .capture(|| multiply(&blas, &mut matrices))
+            .unwrap();
+        multiply(&blas, &mut matrices).unwrap();
+        drop(blas);
+        assert_replays(&graph, &mut matrices);
+        assert_replays(&graph, &mut matrices);
 
-    let kind = graph.kind(*graph.nodes().unwrap().last().unwrap()).unwrap();
-    assert!(
-        matches!(&kind, NodeKind::Kernel { name, .. } if !name.is_empty()),
-        "{kind:?}"
-    );
+        let mut kinds = graph
+            .nodes()
+            .unwrap()
+            .into_iter()
+            .map(|node| graph.kind(node).unwrap());
+        assert!(
+            kinds.any(|kind| matches!(kind, NodeKind::Kernel { name, .. } if !name.is_empty()))
+        );
+    }
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn gemms_of_two_handles_are_branches_of_a_built_graph() {
-    let (first, rng) = (blas(), &mut Rng::with_seed(2));
+    let first = blas();
     let stream = first.stream().clone();
     let mut builder = stream.graph_builder().unwrap();
     let products = [first, Blas::new(&stream).unwrap()].map(|blas| {
-        let [a, b, mut c] = matrices(&blas, rng);
-        let gemm = || blas.gemm(1.0, a.view(), b.view(), 0.0, c.view_mut());
-        builder.capture(gemm).unwrap();
-        [a, b, c]
+        let mut matrices = matrices(&blas, Form::Single);
+        builder.capture(|| multiply(&blas, &mut matrices)).unwrap();
+        matrices
     });
     let graph = builder.build().unwrap();
     let fork = graph.roots().unwrap()[0];
     assert_eq!(graph.dependents(fork).unwrap().len(), 2);
     for mut matrices in products {
-        assert_replays(&graph, &mut matrices, rng);
+        assert_replays(&graph, &mut matrices);
     }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_result_on_the_device_feeds_the_next_routine_and_what_would_wait_is_refused() {
+    let blas = blas();
+    let stream = blas.stream();
+    let (mut x, mut sum) = (
+        stream.upload(&[1.0f32, 2.0]).unwrap(),
+        stream.zeros(1).unwrap(),
+    );
+    let mut c = stream.zeros::<f32>(1).unwrap();
+    let record = || {
+        blas.asum_into(&x, &mut sum)?;
+        assert_eq!(blas.asum(&x).unwrap_err().kind(), ErrorKind::InvalidState);
+        let a = x.row_major(1, 2)?;
+        let fetching = blas.gemm(&sum, a, a.t(), 0.0, c.row_major_mut(1, 1)?);
+        assert_eq!(fetching.unwrap_err().kind(), ErrorKind::InvalidState);
+        blas.scal(&sum, &mut x)
+    };
+    let (graph, ()) = stream.capture(record).unwrap();
+    graph.launch().and_then(|()| graph.launch()).unwrap();
+    assert_eq!(x.to_vec().unwrap(), [27.0, 54.0]);
 }

@@ -1,5 +1,28 @@
-//! rocBLAS's own kernels against a CPU reference.
+//! rocBLAS's own kernels against nalgebra.
 
-mod gemm;
+/// A test of `$check::<T>` for each type `T`, in every form of batch and at both index widths.
+macro_rules! routine_test {
+    ($name:ident, $check:ident, fields) => {
+        routine_test!($name, $check, <f32>, <f64>, <rocblas::Complex32>, <rocblas::Complex64>);
+    };
+    ($name:ident, $check:ident, floats) => {
+        routine_test!($name, $check, <f32>, <f64>, <rocblas::Complex32>, <rocblas::Complex64>, <rocblas::f16>, <rocblas::bf16>);
+    };
+    ($name:ident, $check:ident, $(<$($scalar:ty),+>),+) => {
+        #[test]
+        #[ignore = "needs a GPU: run `cargo xtask test`"]
+        fn $name() {
+            let blas = crate::support::blas();
+            $(crate::support::sweep(&blas, stringify!($($scalar),+), $check::<$($scalar),+>);)+
+        }
+    };
+}
+
 mod graphs;
+mod handle;
+mod level1;
+mod level2;
+mod level3;
+mod refusals;
 mod support;
+mod views;

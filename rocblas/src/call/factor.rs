@@ -1,0 +1,69 @@
+//! The scalar factors of a routine.
+
+use hip::{Buffer, Frozen, HostBuffer, Slice};
+
+use crate::Scalar;
+
+/// A factor such as `alpha`: a plain value, or a buffer or slice of one element that the GPU reads
+/// when the routine runs.
+///
+/// With factors on the device, one routine's result feeds the next and the host never waits. That
+/// holds for levels 1 and 2. For level 3, rocBLAS fetches them to the host first, which waits for
+/// the stream and cannot be captured.
+#[derive(Clone, Copy, Debug)]
+pub struct Factor<'a, T: Scalar>(Place<'a, T>);
+
+#[derive(Clone, Copy, Debug)]
+enum Place<'a, T: Scalar> {
+    Host(T),
+    Device(Slice<'a, T>),
+}
+
+/// A [`Factor`] without its type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum RawFactor<'a> {
+    Host(&'a [u8]),
+    /// The bytes, and the number of elements that they hold.
+    Device(Slice<'a, u8>, usize),
+}
+
+impl<T: Scalar> Factor<'_, T> {
+    #[inline]
+    pub(crate) fn raw(&self) -> RawFactor<'_> {
+        match &self.0 {
+            Place::Host(value) => RawFactor::Host(bytemuck::bytes_of(value)),
+            Place::Device(slice) => RawFactor::Device(slice.as_bytes(), slice.len()),
+        }
+    }
+}
+
+impl<T: Scalar> From<T> for Factor<'_, T> {
+    #[inline]
+    fn from(value: T) -> Self {
+        Self(Place::Host(value))
+    }
+}
+
+impl<'a, T: Scalar> From<Slice<'a, T>> for Factor<'a, T> {
+    fn from(slice: Slice<'a, T>) -> Self {
+        Self(Place::Device(slice))
+    }
+}
+
+impl<'a, T: Scalar> From<&'a Buffer<T>> for Factor<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        Self(Place::Device(buffer.into()))
+    }
+}
+
+impl<'a, T: Scalar> From<&'a Frozen<T>> for Factor<'a, T> {
+    fn from(frozen: &'a Frozen<T>) -> Self {
+        Self(Place::Device(frozen.into()))
+    }
+}
+
+impl<'a, T: Scalar, Kind> From<&'a HostBuffer<T, Kind>> for Factor<'a, T> {
+    fn from(buffer: &'a HostBuffer<T, Kind>) -> Self {
+        Self(Place::Device(buffer.into()))
+    }
+}

@@ -1,0 +1,71 @@
+//! The handle's settings, its workspace, and sharing it.
+
+use rocblas::{ErrorKind, MathMode, View, ViewMut, sys};
+
+use crate::support::blas;
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn settings_read_back_on_the_simulated_gpu_which_has_no_xf32() {
+    let blas = blas();
+    assert!(blas.is_deterministic().unwrap());
+    blas.set_deterministic(false).unwrap();
+    assert!(!blas.clone().is_deterministic().unwrap());
+    blas.set_math_mode(MathMode::Xf32).unwrap();
+    assert_eq!(blas.math_mode().unwrap(), MathMode::Exact);
+    assert!(rocblas::version().unwrap().starts_with(char::is_numeric));
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_workspace_grows_on_demand_unless_it_is_fixed() {
+    let blas = blas();
+    let x = blas.stream().filled(100_000, 0.5f64).unwrap();
+    blas.fix_workspace(0).unwrap();
+    assert_eq!(blas.asum(&x).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    blas.resize_workspace(0).unwrap();
+    assert_eq!(blas.asum(&x).unwrap(), 50_000.0);
+    assert!((2..1 << 20).contains(&blas.workspace_bytes().unwrap()));
+    assert_eq!(blas.asum(&x).unwrap(), 50_000.0);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_raw_call_finds_the_handle_in_host_mode_after_a_call_that_was_not() {
+    let blas = blas();
+    let mut x = blas.stream().upload(&[1.0f32, 2.0]).unwrap();
+    assert_eq!(blas.asum(&x).unwrap(), 3.0);
+    let status = blas.with_raw(|handle, op| {
+        let x = op.write(&mut x)?;
+        // SAFETY: `x` has two elements, and the factor is on the host.
+        Ok(unsafe { sys::rocblas_sscal(handle, 2, &4.0, x, 1) })
+    });
+    assert_eq!(
+        status.unwrap().unwrap(),
+        sys::rocblas_status::rocblas_status_success
+    );
+    assert_eq!(x.to_vec().unwrap(), [4.0, 8.0]);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn threads_share_a_handle_with_buffers_of_their_own_streams() {
+    let blas = &blas();
+    std::thread::scope(|scope| {
+        for value in [1.0f32, 2.0, 3.0] {
+            scope.spawn(move || {
+                let own = blas.stream().device().create_stream().unwrap();
+                let (a, mut c) = (
+                    own.filled(400, value).unwrap(),
+                    own.zeros::<f32>(400).unwrap(),
+                );
+                let a = a.column_major(20, 20).unwrap();
+                for _ in 0..5 {
+                    blas.gemm(1.0, a, a, 0.0, c.column_major_mut(20, 20).unwrap())
+                        .unwrap();
+                    assert_eq!(blas.asum(&c).unwrap(), 8000.0 * value * value);
+                }
+            });
+        }
+    });
+}
