@@ -47,17 +47,24 @@ pub(super) unsafe fn look_up<T>(
             format_args!("the address {address:p} is not aligned for {name}"),
         ));
     }
-    // Virtual memory is a run of allocations.
+    // Virtual memory is a run of allocations, each of whole pages. Past any other, an address is not
+    // looked up: HIP would make up an allocation for it, and crash as it frees that at exit.
     let (mut first, mut known) = (None, 0);
     while known < bytes {
         let next = address.wrapping_byte_add(known);
         // SAFETY: the caller's promise.
-        let info = unsafe { PointerInfo::of(next)? }.ok_or_else(|| {
-            Error::invalid(
-                operation,
-                format_args!("HIP knows only {known} of the {bytes} bytes at {address:p}"),
-            )
-        })?;
+        let look_up = || unsafe { PointerInfo::of(next) };
+        let may_go_on = known == 0 || next.addr().is_multiple_of(4096);
+        let info = may_go_on
+            .then(look_up)
+            .transpose()?
+            .flatten()
+            .ok_or_else(|| {
+                Error::invalid(
+                    operation,
+                    format_args!("HIP knows only {known} of the {bytes} bytes at {address:p}"),
+                )
+            })?;
         known += info.allocation.end.saturating_sub(next.addr()).max(1);
         first.get_or_insert(info);
     }
