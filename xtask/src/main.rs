@@ -29,6 +29,9 @@ enum Task {
     /// Count the C functions that are bound, reached by the safe API and run by tests
     #[command(disable_help_flag = true)]
     Coverage(Forwarded),
+    /// Run a sample of AMD's own rocBLAS and rocFFT tests on the simulator
+    #[command(disable_help_flag = true)]
+    Conformance(Forwarded),
 }
 
 /// Arguments that another program reads, `--help` among them.
@@ -60,5 +63,9 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
         Task::Bindgen(bindgen) => bindgen.hand_to("xtask-bindgen"),
         Task::Coverage(coverage) => coverage.hand_to("xtask-coverage"),
+        Task::Conformance(conformance) => {
+            Simulator::build()?;
+            conformance.hand_to("xtask-conformance")
+        }
     }
 }
