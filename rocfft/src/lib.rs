@@ -1,6 +1,16 @@
 //! Safe bindings for rocFFT, AMD's fast Fourier transform library.
 //!
-//! Describe a [`Transform`], make a plan of it once, and execute the plan on any stream of its GPU:
+//! The functions with NumPy's names, such as [`fft`] and [`rfftn`], need no set-up:
+//!
+//! ```no_run
+//! let stream = hip::Device::new(0)?.create_stream()?;
+//! let mut x = stream.filled(1024, rocfft::Complex32::ONE)?;
+//! rocfft::fft(&mut x)?;
+//! # Ok::<(), rocfft::Error>(())
+//! ```
+//!
+//! For anything else, describe a [`Transform`], make a plan of it once, and execute the plan on
+//! any stream of its GPU:
 //!
 //! ```no_run
 //! use rocfft::{Complex32, Transform};
@@ -21,17 +31,35 @@
 #[macro_use]
 mod error;
 
+mod cache;
+mod callback;
+mod executor;
+mod field;
+mod format;
+mod handles;
+mod layout;
 mod library;
+mod multi_gpu;
+mod numpy;
+mod operand;
 mod plan;
+mod problem;
 mod raw_plan;
-mod scalar;
 mod transform;
 
+pub use cache::{PlanCacheStats, clear_plan_cache, plan_cache_stats, set_plan_cache_limit};
+pub use callback::{Callback, Callbacks, Hook};
 pub use error::{Error, Result};
+pub use field::{Brick, Field};
+pub use format::{Element, Format, Planar, Real};
+pub use half::f16;
 pub use hip::ErrorKind;
-pub use library::version;
+pub use layout::Layout;
+pub use library::{load_kernel_cache, save_kernel_cache, version};
+pub use multi_gpu::MultiGpuPlan;
 pub use num_complex::{Complex, Complex32, Complex64};
+pub use numpy::{fft, fftn, ifft, ifftn, irfft, irfftn, rfft, rfftn};
+pub use operand::{Operand, OperandMut};
 pub use plan::{InPlacePlan, Plan};
 pub use rocfft_sys as sys;
-pub use scalar::{Element, Real};
 pub use transform::{Normalization, Transform};

@@ -1,50 +1,77 @@
-//! Typed plans, which check their operands.
+//! Typed plans for one GPU.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use hip::{Slice, SliceMut, Stream};
-use num_complex::Complex;
+use hip::{Buffer, Device, Stream};
+use rocfft_sys::rocfft_plan;
 
+use crate::executor::Executor;
+use crate::operand::try_map;
+use crate::problem::Side;
 use crate::raw_plan::RawPlan;
-use crate::{Element, Error, Real, Result};
+use crate::{Callbacks, Element, Format, Operand, OperandMut, Result};
 
 /// A transform from one buffer into another, ready to run on any stream of its GPU.
 ///
 /// [`Transform::plan`](crate::Transform::plan) makes one. Threads may share it, clones name the
-/// same plan, and it may be dropped while its work is queued.
+/// same plan, and it may be dropped while its work is queued or a graph holds it.
 #[derive(Clone, Debug)]
 #[doc(alias = "rocfft_plan")]
-pub struct Plan<I, O> {
-    raw: Option<RawPlan>,
-    input_len: usize,
-    output_len: usize,
-    elements: PhantomData<fn(I) -> O>,
+pub struct Plan<I, O>(Arc<Executor>, PhantomData<fn(I) -> O>);
+
+/// A transform within one operand of format `F`. It is shared and dropped like a [`Plan`].
+///
+/// The buffer has the spectrum's shape and layout. Each row of a real signal starts where that row
+/// of the spectrum does, so it is padded to `2 * (n / 2 + 1)` reals, which
+/// [`SliceMut::cast`](hip::SliceMut::cast) shows.
+#[derive(Clone, Debug)]
+pub struct InPlacePlan<F>(Arc<Executor>, PhantomData<fn(F)>);
+
+macro_rules! common_methods {
+    () => {
+        /// `executor` was made for this type's formats and placement.
+        pub(crate) fn new(executor: Arc<Executor>) -> Self {
+            Self(executor, PhantomData)
+        }
+
+        /// The GPU that it runs on.
+        pub fn device(&self) -> Device {
+            self.0.device
+        }
+
+        /// The bytes of scratch memory that each execution takes from the device's cache.
+        #[doc(alias = "rocfft_plan_get_work_buffer_size")]
+        pub fn work_bytes(&self) -> usize {
+            self.0.raw.as_ref().map_or(0, |raw| raw.work_bytes)
+        }
+
+        /// Has rocFFT describe the plan on standard output, with the dimensions in its own order,
+        /// which is the reverse of ours. An empty transform prints nothing.
+        #[doc(alias = "rocfft_plan_get_print")]
+        pub fn print(&self) -> Result<()> {
+            self.0.raw.as_ref().map_or(Ok(()), RawPlan::print)
+        }
+
+        /// rocFFT's handle, valid while this plan lives, or null for an empty transform. It knows
+        /// nothing of a layout's offset.
+        pub fn as_raw(&self) -> rocfft_plan {
+            self.0.raw.as_ref().map(RawPlan::as_raw).unwrap_or_default()
+        }
+    };
 }
 
-impl<I: Element, O: Element> Plan<I, O> {
-    pub(crate) fn new(raw: Option<RawPlan>, input_len: usize, output_len: usize) -> Self {
-        Self {
-            raw,
-            input_len,
-            output_len,
-            elements: PhantomData,
-        }
-    }
+impl<I: Format, O: Format> Plan<I, O> {
+    common_methods!();
 
-    /// The number of elements that the input must have.
+    /// The number of elements that the input must have. With a layout, it may have more.
     pub fn input_len(&self) -> usize {
-        self.input_len
+        self.0.len(Side::Input)
     }
 
-    /// The number of elements that the output must have.
+    /// The number of elements that the output must have. With a layout, it may have more.
     pub fn output_len(&self) -> usize {
-        self.output_len
-    }
-
-    /// The bytes of scratch memory that each execution takes from the device's cache.
-    #[doc(alias = "rocfft_plan_get_work_buffer_size")]
-    pub fn work_bytes(&self) -> usize {
-        self.raw.as_ref().map_or(0, RawPlan::work_bytes)
+        self.0.len(Side::Output)
     }
 
     /// Queues the transform. rocFFT may use `input` as scratch, which leaves it unspecified.
@@ -56,60 +83,56 @@ impl<I: Element, O: Element> Plan<I, O> {
     pub fn execute<'a, 'b>(
         &self,
         stream: &Stream,
-        input: impl Into<SliceMut<'a, I>>,
-        output: impl Into<SliceMut<'b, O>>,
+        input: impl OperandMut<'a, I>,
+        output: impl OperandMut<'b, O>,
     ) -> Result<()> {
-        let (input, output) = (input.into(), output.into());
-        ensure_len("input", input.len(), self.input_len)?;
-        ensure_len("output", output.len(), self.output_len)?;
-        let Some(raw) = &self.raw else { return Ok(()) };
-        let mut work = raw.allocate_work(stream)?;
-        stream.submit(|op| {
-            let (input, output) = (op.write(input)?, op.write(output)?);
-            // SAFETY: both have the plan's types and lengths.
-            unsafe { raw.execute(op, work.as_mut(), input.cast(), output.cast()) }
-        })
+        let (input, output) = (input.into_planes()?, Some(output.into_planes()?));
+        // SAFETY: both have the plan's formats, and there are no callbacks.
+        unsafe { self.0.execute(stream, input, output, Callbacks::new()) }
     }
 
     /// As [`execute`](Self::execute), on a copy of `input`, which so keeps its contents.
     pub fn execute_preserving<'a, 'b>(
         &self,
         stream: &Stream,
-        input: impl Into<Slice<'a, I>>,
-        output: impl Into<SliceMut<'b, O>>,
+        input: impl Operand<'a, I>,
+        output: impl OperandMut<'b, O>,
     ) -> Result<()> {
-        self.execute(stream, &mut stream.duplicate(input)?, output)
+        let mut copies = try_map(input.into_planes()?, |plane| Ok(stream.duplicate(plane)?))?;
+        let input = (copies.each_mut()).map(|copy| copy.as_mut().map(Buffer::as_slice_mut));
+        let output = Some(output.into_planes()?);
+        // SAFETY: both have the plan's formats, and there are no callbacks.
+        unsafe { self.0.execute(stream, input, output, Callbacks::new()) }
     }
 }
 
-/// A transform within one buffer, of precision `T`. It is shared and dropped like a [`Plan`].
-///
-/// The buffer has the spectrum's shape. A real signal lies in it with each row padded to the
-/// spectrum's `2 * (n / 2 + 1)` reals; [`SliceMut::cast`] shows them.
-#[derive(Clone, Debug)]
-pub struct InPlacePlan<T> {
-    raw: Option<RawPlan>,
-    data_len: usize,
-    precision: PhantomData<fn(T)>,
+impl<I: Element, O: Element> Plan<I, O> {
+    /// As [`execute`](Self::execute), reading and writing through callbacks. It cannot be captured.
+    ///
+    /// # Safety
+    ///
+    /// Each callback has the [signature](crate::Callback) for its place and element type. It
+    /// touches only its own element, its data as that was lent, and globals of its module that
+    /// nothing else writes meanwhile. It is called concurrently, in any order.
+    pub unsafe fn execute_with<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl OperandMut<'a, I>,
+        output: impl OperandMut<'b, O>,
+        callbacks: Callbacks<'_>,
+    ) -> Result<()> {
+        let (input, output) = (input.into_planes()?, Some(output.into_planes()?));
+        // SAFETY: both have the plan's formats, and the caller vouches for the callbacks.
+        unsafe { self.0.execute(stream, input, output, callbacks) }
+    }
 }
 
-impl<T: Real> InPlacePlan<T> {
-    pub(crate) fn new(raw: Option<RawPlan>, data_len: usize) -> Self {
-        Self {
-            raw,
-            data_len,
-            precision: PhantomData,
-        }
-    }
+impl<F: Format> InPlacePlan<F> {
+    common_methods!();
 
-    /// The number of complex elements that the buffer must have.
+    /// The number of elements that the buffer must have. With a layout, it may have more.
     pub fn data_len(&self) -> usize {
-        self.data_len
-    }
-
-    /// The bytes of scratch memory that each execution takes from the device's cache.
-    pub fn work_bytes(&self) -> usize {
-        self.raw.as_ref().map_or(0, RawPlan::work_bytes)
+        self.0.len(self.0.problem.leading_side())
     }
 
     /// Queues the transform.
@@ -118,27 +141,26 @@ impl<T: Real> InPlacePlan<T> {
     ///
     /// If the length is not the plan's, or the stream or the buffer is on another GPU.
     #[doc(alias = "rocfft_execute")]
-    pub fn execute<'a>(
-        &self,
-        stream: &Stream,
-        data: impl Into<SliceMut<'a, Complex<T>>>,
-    ) -> Result<()> {
-        let data = data.into();
-        ensure_len("buffer", data.len(), self.data_len)?;
-        let Some(raw) = &self.raw else { return Ok(()) };
-        let mut work = raw.allocate_work(stream)?;
-        stream.submit(|op| {
-            let data = op.write(data)?.cast();
-            // SAFETY: it has the spectrum's type and length, and the signal is no larger.
-            unsafe { raw.execute(op, work.as_mut(), data, data) }
-        })
+    pub fn execute<'a>(&self, stream: &Stream, data: impl OperandMut<'a, F>) -> Result<()> {
+        let data = data.into_planes()?;
+        // SAFETY: it has the spectrum's format, and there are no callbacks.
+        unsafe { self.0.execute(stream, data, None, Callbacks::new()) }
     }
 }
 
-fn ensure_len(operand: &str, len: usize, planned: usize) -> Result<()> {
-    if len == planned {
-        return Ok(());
+impl<F: Element> InPlacePlan<F> {
+    /// As [`execute`](Self::execute), reading and writing through callbacks. It cannot be captured.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Plan::execute_with`].
+    pub unsafe fn execute_with<'a>(
+        &self,
+        stream: &Stream,
+        data: impl OperandMut<'a, F>,
+        callbacks: Callbacks<'_>,
+    ) -> Result<()> {
+        // SAFETY: it has the spectrum's format, and the caller vouches for the callbacks.
+        unsafe { self.0.execute(stream, data.into_planes()?, None, callbacks) }
     }
-    let reason = format_args!("the {operand} has {len} elements but the plan is for {planned}");
-    Err(Error::invalid("execute", reason))
 }

@@ -1,99 +1,61 @@
-//! rocFFT's own objects, with no types and no checks.
+//! The making and keeping of rocFFT's plan object.
 
-use std::ffi::c_void;
-use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hip::{Buffer, Device, Op, Resource, Stream};
-use rocfft_sys::{
-    rocfft_execution_info, rocfft_plan, rocfft_plan_description, rocfft_precision,
-    rocfft_result_placement, rocfft_transform_type,
-};
+use hip::{Device, Op, Resource};
+use rocfft_sys::{rocfft_plan, rocfft_result_placement};
 
-use crate::{Result, library};
+use crate::handles::{Description, PlanHandle, reversed};
+use crate::problem::{Placement, Problem};
+use crate::{Error, ErrorKind, Result, library};
 
-/// Defines the owner of one of rocFFT's handles.
-macro_rules! owner {
-    ($name:ident($raw:ty), $destroy:ident) => {
-        #[derive(Debug)]
-        struct $name($raw);
-
-        impl $name {
-            /// `create` may write a handle and then fail; it is destroyed all the same.
-            fn new(create: impl FnOnce(*mut $raw) -> Result<()>) -> Result<Self> {
-                let mut owner = Self(ptr::null_mut());
-                create(&raw mut owner.0)?;
-                Ok(owner)
-            }
-        }
-
-        impl Drop for $name {
-            fn drop(&mut self) {
-                if !self.0.is_null() {
-                    // SAFETY: we own the handle, and no queued work needs it any more.
-                    let _ = unsafe { call!($destroy(self.0)) };
-                }
-            }
-        }
-    };
-}
-
-owner!(
-    Description(rocfft_plan_description),
-    rocfft_plan_description_destroy
-);
-owner!(
-    ExecutionInfo(rocfft_execution_info),
-    rocfft_execution_info_destroy
-);
-owner!(Handle(rocfft_plan), rocfft_plan_destroy);
-
-// SAFETY: a plan is tied to its device and not to a thread.
-unsafe impl Send for Handle {}
-
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct RawPlan {
     /// Locked, because an execution writes to the plan.
-    handle: Resource<Mutex<Handle>>,
-    work_bytes: usize,
+    handle: Resource<Mutex<PlanHandle>>,
+    pub(crate) work_bytes: usize,
 }
 
 impl RawPlan {
+    /// Plans a problem that is checked and not empty. `describe` says where its data lies.
     pub(crate) fn new(
         device: Device,
-        placement: rocfft_result_placement,
-        kind: rocfft_transform_type,
-        precision: rocfft_precision,
-        lengths: &[usize],
-        batch: usize,
-        scale: f64,
+        problem: &Problem,
+        placement: Placement,
+        describe: impl FnOnce(&Description) -> Result<()>,
     ) -> Result<Self> {
-        let _planning = library::lock_for_planning()?;
+        refuse_capture(device)?;
+        let _planning = library::lock()?;
+        let lengths = reversed(&problem.shape);
+        let placement = match placement {
+            Placement::InPlace => rocfft_result_placement::rocfft_placement_inplace,
+            Placement::OutOfPlace => rocfft_result_placement::rocfft_placement_notinplace,
+        };
         // SAFETY: each call gets live handles and room for its answer, and `lengths` with its length.
         device.with_current(|| unsafe {
             let description = Description::new(|out| call!(rocfft_plan_description_create(out)))?;
             call!(rocfft_plan_description_set_scale_factor(
-                description.0,
-                scale
+                description.raw(),
+                problem.scale()
             ))?;
-            let (rank, lengths) = (lengths.len(), lengths.as_ptr());
+            describe(&description)?;
             let create = |out| {
                 call!(rocfft_plan_create(
                     out,
                     placement,
-                    kind,
-                    precision,
-                    rank,
-                    lengths,
-                    batch,
-                    description.0
+                    problem.transform_type(),
+                    problem.storage[0].precision,
+                    lengths.len(),
+                    lengths.as_ptr(),
+                    problem.batch,
+                    description.raw()
                 ))
             };
             // rocFFT has no status of its own for running out of memory.
-            let handle = device.retry_after_trim(|_| true, || Handle::new(create))?;
+            let handle = device.retry_after_trim(|_| true, || PlanHandle::new(create))?;
             let mut work_bytes = 0;
             call!(rocfft_plan_get_work_buffer_size(
-                handle.0,
+                handle.raw(),
                 &raw mut work_bytes
             ))?;
             let handle = Resource::new(device, Mutex::new(handle));
@@ -101,52 +63,38 @@ impl RawPlan {
         })
     }
 
-    pub(crate) fn work_bytes(&self) -> usize {
-        self.work_bytes
-    }
-
-    /// The scratch memory for one execution.
-    pub(crate) fn allocate_work(&self, stream: &Stream) -> Result<Option<Buffer<u8>>> {
-        let allocate = || stream.alloc(self.work_bytes);
-        Ok((self.work_bytes > 0).then(allocate).transpose()?)
-    }
-
-    /// # Safety
-    ///
-    /// `input` and `output` are writable operands of `op`, with the types and sizes that the plan
-    /// was made for, and `work` is from [`allocate_work`](Self::allocate_work).
-    pub(crate) unsafe fn execute<'env>(
+    /// Locks the plan for an execution, and keeps it alive until the work of `op` is done.
+    pub(crate) fn lock_for<'env>(
         &'env self,
         op: &mut Op<'env>,
-        work: Option<&'env mut Buffer<u8>>,
-        mut input: *mut c_void,
-        mut output: *mut c_void,
-    ) -> Result<()> {
-        let handle = op
-            .keep(&self.handle)?
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: the caller vouches for the buffers, and rocFFT is done with `info` on return.
-        unsafe {
-            let info = ExecutionInfo::new(|out| call!(rocfft_execution_info_create(out)))?;
-            call!(rocfft_execution_info_set_stream(
-                info.0,
-                op.raw_stream().cast()
-            ))?;
-            if let Some(work) = work {
-                let work = op.write(work)?.cast();
-                call!(rocfft_execution_info_set_work_buffer(
-                    info.0,
-                    work,
-                    self.work_bytes
-                ))?;
-            }
-            call!(rocfft_execute(
-                handle.0,
-                &raw mut input,
-                &raw mut output,
-                info.0
-            ))
+    ) -> Result<MutexGuard<'env, PlanHandle>> {
+        op.keep(&self.handle)?;
+        Ok(self.lock())
+    }
+
+    pub(crate) fn as_raw(&self) -> rocfft_plan {
+        self.lock().raw()
+    }
+
+    pub(crate) fn print(&self) -> Result<()> {
+        hip::ensure_callable()?;
+        // SAFETY: the plan is alive and locked.
+        unsafe { call!(rocfft_plan_get_print(self.lock().raw())) }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, PlanHandle> {
+        self.handle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// rocFFT plans with blocking copies, which would spoil the capture.
+fn refuse_capture(device: Device) -> Result<()> {
+    // While a thread captures, every stream either records its work or refuses it.
+    match device.null_stream()?.submit(|op| op.refuse_capture("plan")) {
+        Err(error) if error.kind() == ErrorKind::InvalidState => {
+            let reason = "this thread is capturing a graph; make or cache the plan beforehand";
+            Err(Error::refused("plan", ErrorKind::InvalidState, reason))
         }
+        outcome => Ok(outcome?),
     }
 }

@@ -1,13 +1,16 @@
 //! The description of a transform, from which plans are made.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use hip::Device;
 use num_complex::Complex;
-use rocfft_sys::{rocfft_result_placement, rocfft_transform_type};
 
-use crate::raw_plan::RawPlan;
-use crate::{Element, Error, ErrorKind, InPlacePlan, Plan, Real, Result};
+use crate::executor::Executor;
+use crate::problem::{Kind, Placement, Problem, Side};
+use crate::{
+    Element, Field, Format, InPlacePlan, Layout, MultiGpuPlan, Plan, Planar, Real, Result, cache,
+};
 
 /// Which direction divides by the number of points `n`. The names are NumPy's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,26 +27,16 @@ pub enum Normalization {
     Forward,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Kind {
-    Forward,
-    Inverse,
-    RealForward,
-    RealInverse,
-}
-
-/// A transform from elements of type `I` to elements of type `O`, in one to three dimensions.
+/// A transform from [`Format`] `I` to format `O`, in one to three dimensions of any sizes.
 ///
 /// A real signal of shape `[.., n]` has a spectrum of shape `[.., n / 2 + 1]`. The shape to give is
 /// always the signal's.
 #[derive(Clone, Debug)]
+#[doc(alias = "rocfft_plan_description")]
 #[must_use]
 pub struct Transform<I, O> {
-    kind: Kind,
-    shape: Vec<usize>,
-    batch: usize,
-    normalization: Normalization,
-    elements: PhantomData<fn(I) -> O>,
+    pub(crate) problem: Problem,
+    formats: PhantomData<fn(I) -> O>,
 }
 
 impl<T: Real> Transform<Complex<T>, Complex<T>> {
@@ -55,6 +48,11 @@ impl<T: Real> Transform<Complex<T>, Complex<T>> {
     /// From a spectrum to its complex signal.
     pub fn inverse(shape: &[usize]) -> Self {
         Self::new(Kind::Inverse, shape)
+    }
+
+    /// With both sides [`Planar`].
+    pub fn planar(self) -> Transform<Planar<T>, Planar<T>> {
+        self.retyped()
     }
 }
 
@@ -73,28 +71,70 @@ impl<T: Real> Transform<Complex<T>, T> {
     }
 }
 
-impl<I: Element, O: Element> Transform<I, O> {
+impl<T: Real, O: Format> Transform<Complex<T>, O> {
+    /// With the input [`Planar`].
+    pub fn planar_input(self) -> Transform<Planar<T>, O> {
+        self.retyped()
+    }
+}
+
+impl<I: Format, T: Real> Transform<I, Complex<T>> {
+    /// With the output [`Planar`].
+    pub fn planar_output(self) -> Transform<I, Planar<T>> {
+        self.retyped()
+    }
+}
+
+impl<I: Format, O: Format> Transform<I, O> {
     fn new(kind: Kind, shape: &[usize]) -> Self {
-        Self {
+        let problem = Problem {
             kind,
             shape: shape.to_vec(),
             batch: 1,
             normalization: Normalization::None,
-            elements: PhantomData,
-        }
+            factor: 1.0,
+            storage: [I::STORAGE, O::STORAGE],
+            layouts: [None, None],
+        };
+        let formats = PhantomData;
+        Self { problem, formats }
     }
 
-    /// Transforms `batch` arrays that lie one after the other. The default is one.
-    pub fn batch(self, batch: usize) -> Self {
-        Self { batch, ..self }
+    fn retyped<J: Format, P: Format>(self) -> Transform<J, P> {
+        let (mut problem, formats) = (self.problem, PhantomData);
+        problem.storage = [J::STORAGE, P::STORAGE];
+        Transform { problem, formats }
     }
 
-    /// Scales the result, at no cost. The default is [`Normalization::None`].
-    pub fn normalization(self, normalization: Normalization) -> Self {
-        Self {
-            normalization,
-            ..self
-        }
+    /// Transforms `batch` arrays at once. The default is one.
+    pub fn batch(mut self, batch: usize) -> Self {
+        self.problem.batch = batch;
+        self
+    }
+
+    /// Scales the result as NumPy does. The default is [`Normalization::None`].
+    pub fn normalization(mut self, normalization: Normalization) -> Self {
+        self.problem.normalization = normalization;
+        self
+    }
+
+    /// Multiplies the result by `factor` as well, in the transform's last kernel and precision.
+    #[doc(alias = "rocfft_plan_description_set_scale_factor")]
+    pub fn scale(mut self, factor: f64) -> Self {
+        self.problem.factor = factor;
+        self
+    }
+
+    /// Says where the input lies in its buffer.
+    pub fn input_layout(mut self, layout: Layout) -> Self {
+        self.problem.layouts[Side::Input as usize] = Some(layout);
+        self
+    }
+
+    /// Says where the output lies in its buffer. What lies between its elements is left alone.
+    pub fn output_layout(mut self, layout: Layout) -> Self {
+        self.problem.layouts[Side::Output as usize] = Some(layout);
+        self
     }
 
     /// Makes a plan that writes to a second buffer.
@@ -103,95 +143,65 @@ impl<I: Element, O: Element> Transform<I, O> {
     ///
     /// # Errors
     ///
-    /// If the shape has no dimension or more than three, or the data could not fit on the GPU.
+    /// If the shape has no dimension or more than three, a [`Layout`] is not valid for it, the data
+    /// could not fit on the GPU, or this thread is capturing a graph.
     #[doc(alias = "rocfft_plan_create")]
     pub fn plan(&self, device: Device) -> Result<Plan<I, O>> {
-        let (signal, spectrum) = self.lens(device)?;
-        let raw = self.raw_plan(device, rocfft_result_placement::rocfft_placement_notinplace)?;
-        Ok(match self.is_forward() {
-            true => Plan::new(raw, signal, spectrum),
-            false => Plan::new(raw, spectrum, signal),
-        })
+        self.executor(device, Placement::OutOfPlace).map(Plan::new)
     }
 
-    /// Makes a plan that replaces its input with its result. See [`plan`](Self::plan).
-    pub fn plan_in_place(&self, device: Device) -> Result<InPlacePlan<I::Real>> {
-        let (_, spectrum) = self.lens(device)?;
-        let raw = self.raw_plan(device, rocfft_result_placement::rocfft_placement_inplace)?;
-        Ok(InPlacePlan::new(raw, spectrum))
+    /// As [`plan`](Self::plan), through the process's [cache](crate::set_plan_cache_limit).
+    pub fn cached_plan(&self, device: Device) -> Result<Plan<I, O>> {
+        cache::executor(device, &self.problem, Placement::OutOfPlace).map(Plan::new)
     }
 
-    fn is_forward(&self) -> bool {
-        matches!(self.kind, Kind::Forward | Kind::RealForward)
+    fn executor(&self, device: Device, placement: Placement) -> Result<Arc<Executor>> {
+        Executor::new(device, &self.problem, placement).map(Arc::new)
+    }
+}
+
+impl<I: Element, O: Element> Transform<I, O> {
+    /// Makes a plan that replaces its input with its result.
+    ///
+    /// A complex transform has one layout, given for either side. A real one has its spectrum's,
+    /// whose last stride must be 1, and the signal's rows start where the spectrum's do.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan`](Self::plan), and if the other side is given a layout that differs.
+    pub fn plan_in_place(&self, device: Device) -> Result<InPlacePlan<Complex<I::Real>>> {
+        (self.executor(device, Placement::InPlace)).map(InPlacePlan::new)
     }
 
-    fn is_empty(&self) -> bool {
-        self.batch == 0 || self.shape.contains(&0)
+    /// As [`plan_in_place`](Self::plan_in_place), through the process's
+    /// [cache](crate::set_plan_cache_limit).
+    pub fn cached_plan_in_place(&self, device: Device) -> Result<InPlacePlan<Complex<I::Real>>> {
+        cache::executor(device, &self.problem, Placement::InPlace).map(InPlacePlan::new)
     }
 
-    /// The numbers of elements of the signal and of the spectrum.
-    fn lens(&self, device: Device) -> Result<(usize, usize)> {
-        let Self { shape, batch, .. } = self;
-        let Some((&last, outer)) = shape.split_last().filter(|_| shape.len() <= 3) else {
-            let reason = format_args!("the shape {shape:?} must have 1, 2 or 3 dimensions");
-            return Err(Error::invalid("plan", reason));
-        };
-        if self.is_empty() {
-            return Ok((0, 0));
-        }
-        let spectrum_last = match self.kind {
-            Kind::Forward | Kind::Inverse => last,
-            Kind::RealForward | Kind::RealInverse => last / 2 + 1,
-        };
-        let rows = outer
-            .iter()
-            .fold(*batch, |rows, &size| rows.saturating_mul(size));
-        let spectrum = rows.saturating_mul(spectrum_last);
-        // rocFFT would set about planning such a size, and run out of time or of host memory.
-        let memory = device.total_memory()?;
-        if spectrum > memory / size_of::<Complex<I::Real>>() {
-            let reason = format_args!(
-                "{batch} of shape {shape:?} cannot fit into the {memory} bytes of {device}"
-            );
-            return Err(Error::refused("plan", ErrorKind::OutOfMemory, reason));
-        }
-        Ok((rows * last, spectrum))
+    /// Makes a plan whose input and output are each spread over several GPUs.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan`](Self::plan), and if a [`Field`] does not suit its side, the transform has a
+    /// layout, or a dimension has fewer than two points.
+    #[doc(alias(
+        "rocfft_plan_description_add_infield",
+        "rocfft_plan_description_add_outfield"
+    ))]
+    pub fn plan_across(&self, input: &Field, output: &Field) -> Result<MultiGpuPlan<I, O>> {
+        MultiGpuPlan::new(&self.problem, [input, output])
+    }
+}
+
+impl<T: Real> Transform<Planar<T>, Planar<T>> {
+    /// Makes a plan that replaces its planar input with its result, as for interleaved data.
+    pub fn plan_in_place(&self, device: Device) -> Result<InPlacePlan<Planar<T>>> {
+        (self.executor(device, Placement::InPlace)).map(InPlacePlan::new)
     }
 
-    fn scale(&self) -> f64 {
-        let points: f64 = self.shape.iter().map(|&size| size as f64).product();
-        match (self.normalization, self.is_forward()) {
-            (Normalization::Backward, false) | (Normalization::Forward, true) => points.recip(),
-            (Normalization::Ortho, _) => points.sqrt().recip(),
-            _ => 1.0,
-        }
-    }
-
-    /// `None` where there is nothing to transform.
-    fn raw_plan(
-        &self,
-        device: Device,
-        placement: rocfft_result_placement,
-    ) -> Result<Option<RawPlan>> {
-        let kind = match self.kind {
-            Kind::Forward => rocfft_transform_type::rocfft_transform_type_complex_forward,
-            Kind::Inverse => rocfft_transform_type::rocfft_transform_type_complex_inverse,
-            Kind::RealForward => rocfft_transform_type::rocfft_transform_type_real_forward,
-            Kind::RealInverse => rocfft_transform_type::rocfft_transform_type_real_inverse,
-        };
-        // rocFFT lists the contiguous dimension first.
-        let lengths: Vec<usize> = self.shape.iter().rev().copied().collect();
-        let create = || {
-            RawPlan::new(
-                device,
-                placement,
-                kind,
-                I::PRECISION,
-                &lengths,
-                self.batch,
-                self.scale(),
-            )
-        };
-        (!self.is_empty()).then(create).transpose()
+    /// As `plan_in_place`, through the process's [cache](crate::set_plan_cache_limit).
+    pub fn cached_plan_in_place(&self, device: Device) -> Result<InPlacePlan<Planar<T>>> {
+        cache::executor(device, &self.problem, Placement::InPlace).map(InPlacePlan::new)
     }
 }

@@ -1,12 +1,19 @@
 //! The CPU reference, and comparisons with it.
 
+use std::env;
+use std::process::Command;
+
 use hip::{Device, Stream};
-use rocfft::{Complex, Complex64, Real};
+use rocfft::{Complex, Complex64, Real, f16};
 use rustfft::{FftDirection, FftPlanner};
 
 /// A stream whose buffers are exact allocations, so that the simulator sees any overrun.
 pub(crate) fn stream() -> Stream {
-    let device = Device::new(0).unwrap();
+    stream_on(0)
+}
+
+pub(crate) fn stream_on(ordinal: usize) -> Stream {
+    let device = Device::new(ordinal).unwrap();
     device.set_cache_limit(Some(0)).unwrap();
     device.create_stream().unwrap()
 }
@@ -14,6 +21,13 @@ pub(crate) fn stream() -> Stream {
 pub(crate) trait Precision: Real + Into<f64> {
     const TOLERANCE: f64;
     fn narrow(value: f64) -> Self;
+}
+
+impl Precision for f16 {
+    const TOLERANCE: f64 = 4.0 * f16::EPSILON.to_f64_const();
+    fn narrow(value: f64) -> Self {
+        Self::from_f64(value)
+    }
 }
 
 impl Precision for f32 {
@@ -92,4 +106,42 @@ pub(crate) fn assert_close<T: Precision>(got: &[Complex64], wanted: &[Complex64]
         "relative error {error:e} on {} elements",
         got.len()
     );
+}
+
+/// A real signal as complex numbers, and the half of its spectrum that rocFFT keeps.
+pub(crate) fn real_signal(shape: &[usize], batch: usize) -> (Vec<Complex64>, Vec<Complex64>) {
+    let len = shape.iter().product::<usize>() * batch;
+    let signal: Vec<Complex64> = random(len).iter().map(|z| z.re.into()).collect();
+    let last = shape[shape.len() - 1];
+    let spectrum = reference(&signal, shape, FftDirection::Forward);
+    let half = spectrum.chunks(last).flat_map(|row| &row[..=last / 2]);
+    (signal, half.copied().collect())
+}
+
+pub(crate) fn reals(data: &[Complex64]) -> Vec<f32> {
+    data.iter().map(|z| z.re as f32).collect()
+}
+
+pub(crate) fn from_reals(data: &[f32]) -> Vec<Complex64> {
+    data.iter().map(|&x| f64::from(x).into()).collect()
+}
+
+/// A command that runs the calling test again in a process of its own, or `None` in that process.
+pub(crate) fn rerun_alone() -> Option<Command> {
+    const MARK: &str = "ROCFFT_TEST_IS_ALONE";
+    let mut command = Command::new(env::current_exe().unwrap());
+    let test = std::thread::current().name().unwrap().to_owned();
+    command.args([&test, "--exact", "--include-ignored"]);
+    command.env(MARK, "1");
+    env::var_os(MARK).is_none().then_some(command)
+}
+
+/// What a [rerun](rerun_alone) test printed.
+#[track_caller]
+pub(crate) fn assert_passes(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+    let has_passed = output.status.success() && printed.contains(" 1 passed");
+    assert!(has_passed, "{output:?}");
+    printed
 }

@@ -1,165 +1,111 @@
-//! Dense complex and real transforms.
+//! Dense transforms of every kind, precision and format.
 
-use rocfft::{Complex, Complex32, Complex64, ErrorKind, Normalization, Transform};
+use rocfft::{Complex, Complex32, Complex64, ErrorKind, Normalization, Planar, Transform, f16};
 use rustfft::FftDirection::{Forward, Inverse};
 
+use crate::case::{Case, Stored};
 use crate::support::{Precision, assert_close, narrow, random, reference, stream, widen};
 
-fn complex_round<T: Precision>(shape: &[usize], batch: usize) {
+#[track_caller]
+fn check<I: Stored, O: Stored>(transform: Transform<I, O>, case: Case) {
     let stream = stream();
-    let signal = random(shape.iter().product::<usize>() * batch);
-    let mut input = stream.upload(&narrow::<T>(&signal)).unwrap();
-    let mut output = stream.alloc(signal.len()).unwrap();
-
-    let forward = Transform::forward(shape)
-        .batch(batch)
-        .plan(stream.device())
-        .unwrap();
-    forward
-        .execute_preserving(&stream, &input, &mut output)
-        .unwrap();
-    assert_close::<T>(
-        &widen(&output.to_vec().unwrap()),
-        &reference(&signal, shape, Forward),
-        1.0,
-    );
-
-    let inverse = Transform::<Complex<T>, _>::inverse(shape).batch(batch);
-    inverse
-        .plan_in_place(stream.device())
-        .unwrap()
-        .execute(&stream, &mut input)
-        .unwrap();
-    assert_close::<T>(
-        &widen(&input.to_vec().unwrap()),
-        &reference(&signal, shape, Inverse),
-        1.0,
-    );
+    let transform = transform.batch(case.places[0].sizes[0]);
+    case.check(&stream, &transform.plan(stream.device()).unwrap());
 }
 
-/// A real signal as complex numbers, and the half of its spectrum that rocFFT keeps.
-fn real_signal(shape: &[usize], batch: usize) -> (Vec<Complex64>, Vec<Complex64>) {
-    let len = shape.iter().product::<usize>() * batch;
-    let signal: Vec<Complex64> = random(len).iter().map(|z| z.re.into()).collect();
-    let last = shape[shape.len() - 1];
-    let spectrum = reference(&signal, shape, Forward);
-    let half = spectrum
-        .chunks(last)
-        .flat_map(|row| &row[..=last / 2])
-        .copied()
-        .collect();
-    (signal, half)
-}
-
-fn real_round<T: Precision>(shape: &[usize], batch: usize) {
-    let stream = stream();
-    let (signal, half) = real_signal(shape, batch);
-    let mut reals = stream
-        .upload(&Vec::from_iter(signal.iter().map(|z| T::narrow(z.re))))
-        .unwrap();
-    let mut spectrum = stream.alloc(half.len()).unwrap();
-
-    let forward = Transform::real_forward(shape)
-        .batch(batch)
-        .plan(stream.device())
-        .unwrap();
-    forward.execute(&stream, &mut reals, &mut spectrum).unwrap();
-    assert_close::<T>(&widen(&spectrum.to_vec().unwrap()), &half, 1.0);
-
-    stream.fill(&mut reals, T::narrow(f64::NAN)).unwrap();
-    let inverse = Transform::real_inverse(shape)
-        .batch(batch)
-        .normalization(Normalization::Backward);
-    inverse
-        .plan(stream.device())
-        .unwrap()
-        .execute(&stream, &mut spectrum, &mut reals)
-        .unwrap();
-    let back = Vec::from_iter(
-        reals
-            .to_vec()
-            .unwrap()
-            .into_iter()
-            .map(|x| Complex64::from(x.into())),
-    );
-    assert_close::<T>(&back, &signal, 1.0);
+#[track_caller]
+fn check_forward<T: Precision>(shape: &[usize], batch: usize) {
+    let transform = Transform::<Complex<T>, _>::forward(shape);
+    check(transform, Case::complex(shape, batch, Forward));
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn complex_transforms_match_the_reference() {
-    complex_round::<f32>(&[1], 2);
-    complex_round::<f32>(&[64], 3);
-    complex_round::<f32>(&[4, 6, 5], 1);
-    complex_round::<f64>(&[6, 10], 2);
+    check_forward::<f16>(&[15], 3);
+    check_forward::<f32>(&[1], 2);
+    check_forward::<f32>(&[3, 5, 3], 2);
+    let inverse = Transform::<Complex64, _>::inverse(&[15]);
+    check(inverse, Case::complex(&[15], 7, Inverse));
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_prime_length_matches_the_reference() {
-    complex_round::<f32>(&[101], 2);
+    check_forward::<f32>(&[101], 2);
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn real_transforms_match_the_reference() {
-    real_round::<f32>(&[15], 2);
-    real_round::<f32>(&[4, 6, 10], 1);
-    real_round::<f64>(&[64], 1);
-    real_round::<f64>(&[6, 5], 2);
+fn a_length_that_needs_several_kernels_matches_the_reference() {
+    check_forward::<f32>(&[1 << 18], 1);
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn a_real_transform_in_place_reads_padded_rows() {
-    let stream = stream();
-    let (signal, half) = real_signal(&[6, 10], 2);
-    let pad =
-        |row: &[Complex64]| Vec::from_iter(row.iter().map(|z| z.re as f32).chain([f32::NAN; 2]));
-    let mut data = stream
-        .upload(&Vec::from_iter(signal.chunks(10).flat_map(pad)))
-        .unwrap();
-    let plan = Transform::<f32, _>::real_forward(&[6, 10])
-        .batch(2)
-        .plan_in_place(stream.device())
-        .unwrap();
-    let mut data = data.as_slice_mut().cast::<Complex32>().unwrap();
-    plan.execute(&stream, &mut data).unwrap();
-    assert_close::<f32>(&widen(&data.as_slice().to_vec().unwrap()), &half, 1.0);
+fn real_transforms_match_the_reference_in_half_and_double_precision() {
+    let forward = Transform::<f16, _>::real_forward(&[6]);
+    check(forward, Case::real(&[6], 5, Forward));
+    let inverse = Transform::<_, f64>::real_inverse(&[6]).normalization(Normalization::Backward);
+    check(inverse, Case::real(&[6], 5, Inverse));
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn planar_data_works_on_either_side() {
+    let forward = || Transform::<Complex32, _>::forward(&[15]);
+    let case = || Case::complex(&[15], 3, Forward);
+    check(forward().planar_input(), case());
+    check(forward().planar_output(), case());
+    let real = Transform::<f32, _>::real_forward(&[10]).planar_output();
+    check(real, Case::real(&[10], 3, Forward));
+
+    let (stream, case) = (stream(), case());
+    let plan = forward().planar().batch(3).plan_in_place(stream.device());
+    case.check_in_place::<_, Planar<_>, Planar<_>>(&stream, &plan.unwrap(), &case.places[0]);
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn plans_made_on_other_threads_scale_as_numpy_does() {
-    let (stream, signal) = (stream(), random(64));
+    let (stream, signal) = (stream(), random(15));
     let device = stream.device();
     let scales = [
-        (Normalization::Backward, 1.0),
-        (Normalization::Ortho, 0.125),
-        (Normalization::Forward, 1.0 / 64.0),
+        (Normalization::None, -3.0, -3.0),
+        (Normalization::Backward, 1.0, 1.0),
+        (Normalization::Ortho, 1.0, 15f64.sqrt().recip()),
+        (Normalization::Forward, 1.0, 1.0 / 15.0),
+        (Normalization::Forward, 30.0, 2.0),
     ];
-    let planners = scales.map(|(normalization, scale)| {
-        let transform = Transform::<Complex32, _>::forward(&[64]).normalization(normalization);
-        (
-            std::thread::spawn(move || transform.plan_in_place(device)),
-            scale,
-        )
+    let planners = scales.map(|(normalization, factor, scale)| {
+        let transform = Transform::<Complex32, _>::forward(&[15]);
+        let transform = transform.normalization(normalization).scale(factor);
+        let planner = std::thread::spawn(move || transform.plan_in_place(device));
+        (planner, scale)
     });
     for (planner, scale) in planners {
         let mut data = stream.upload(&narrow::<f32>(&signal)).unwrap();
-        // The plan is dropped with its work still queued.
-        planner
-            .join()
-            .unwrap()
-            .unwrap()
-            .execute(&stream, &mut data)
-            .unwrap();
-        assert_close::<f32>(
-            &widen(&data.to_vec().unwrap()),
-            &reference(&signal, &[64], Forward),
-            scale,
-        );
+        let plan = planner.join().unwrap().unwrap();
+        plan.execute(&stream, &mut data).unwrap();
+        // Its work may still be queued.
+        drop(plan);
+        let wanted = reference(&signal, &[15], Forward);
+        assert_close::<f32>(&widen(&data.to_vec().unwrap()), &wanted, scale);
     }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn threads_share_a_plan_that_has_a_workspace() {
+    let transform = Transform::<f32, _>::real_forward(&[15]).batch(40);
+    let plan = transform.plan(stream().device()).unwrap();
+    assert!(plan.work_bytes() > 0);
+    let case = Case::real(&[15], 40, Forward);
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..3).for_each(|_| case.check(&stream(), &plan)));
+        }
+    });
 }
 
 #[test]
@@ -179,26 +125,30 @@ fn an_empty_transform_takes_empty_buffers() {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn wrong_shapes_and_lengths_are_refused_with_their_values() {
+fn wrong_shapes_scales_and_lengths_are_refused_with_their_values() {
     let stream = stream();
-    let plan = |shape: &[usize]| Transform::<Complex32, _>::forward(shape).plan(stream.device());
+    let forward = Transform::<Complex32, _>::forward;
+    let plan = |shape: &[usize]| forward(shape).plan(stream.device());
     assert_eq!(plan(&[]).unwrap_err().kind(), ErrorKind::InvalidArgument);
     assert_eq!(
         plan(&[2; 4]).unwrap_err().to_string(),
         "plan: the shape [2, 2, 2, 2] must have 1, 2 or 3 dimensions"
     );
-    assert_eq!(
-        plan(&[usize::MAX, 3]).unwrap_err().kind(),
-        ErrorKind::OutOfMemory
-    );
+    let huge = plan(&[usize::MAX, 3]).unwrap_err();
+    assert_eq!(huge.kind(), ErrorKind::OutOfMemory);
+    let unscaled = forward(&[15]).scale(f64::NAN).plan(stream.device());
+    assert!(unscaled.unwrap_err().to_string().contains("NaN"));
 
-    let (mut input, mut output) = (stream.zeros(64).unwrap(), stream.zeros(63).unwrap());
-    let error = plan(&[64])
-        .unwrap()
-        .execute(&stream, &mut input, &mut output)
-        .unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "execute: the output has 63 elements but the plan is for 64"
-    );
+    let plan = plan(&[15]).unwrap();
+    for len in [14, 16] {
+        let (mut input, mut output) = (stream.zeros(15).unwrap(), stream.zeros(len).unwrap());
+        let error = plan.execute(&stream, &mut input, &mut output).unwrap_err();
+        let wanted = format!("execute: the output has {len} elements but the plan is for 15");
+        assert_eq!(error.to_string(), wanted);
+    }
+
+    let plan = forward(&[15]).planar().plan_in_place(stream.device());
+    let (mut re, mut im) = (stream.zeros(15).unwrap(), stream.zeros(14).unwrap());
+    let error = plan.unwrap().execute(&stream, (&mut re, &mut im));
+    assert!(error.unwrap_err().to_string().contains("has 14 elements"));
 }

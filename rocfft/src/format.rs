@@ -1,0 +1,86 @@
+//! The ways of storing numbers that rocFFT knows.
+
+use std::convert::Infallible;
+use std::marker::PhantomData;
+
+use half::f16;
+use hip::Pod;
+use num_complex::Complex;
+use rocfft_sys::rocfft_precision;
+
+/// A precision of rocFFT: [`f16`](struct@f16), `f32` or `f64`.
+pub trait Real: Pod + Send + Sync + Sealed {}
+
+/// How one side of a transform is stored: as a [`Real`], a [`Complex`] or a [`Planar`].
+pub trait Format: Sealed {
+    /// Its precision.
+    type Real: Real;
+}
+
+/// A [`Format`] that lies in one buffer, and is the type of its elements.
+pub trait Element: Format + Pod + Send + Sync {}
+
+/// Complex numbers in two buffers of `T`, given as the pair `(real parts, imaginary parts)`.
+///
+/// It only names a format, and has no values.
+#[derive(Clone, Copy, Debug)]
+pub struct Planar<T>(Infallible, PhantomData<T>);
+
+/// A format with its type erased.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub(crate) precision: rocfft_precision,
+    pub(crate) is_planar: bool,
+    /// The size of an element of one buffer.
+    pub(crate) bytes: usize,
+}
+
+/// What the crate knows of a format, and users need not.
+pub trait Sealed {
+    const STORAGE: Storage;
+}
+
+macro_rules! real {
+    ($($type:ty => $precision:ident),*) => {$(
+        impl Real for $type {}
+
+        impl Sealed for $type {
+            const STORAGE: Storage = Storage {
+                precision: rocfft_precision::$precision,
+                is_planar: false,
+                bytes: size_of::<Self>(),
+            };
+        }
+    )*};
+}
+
+real!(f16 => rocfft_precision_half, f32 => rocfft_precision_single, f64 => rocfft_precision_double);
+
+impl<T: Real> Sealed for Complex<T> {
+    const STORAGE: Storage = Storage {
+        bytes: size_of::<Self>(),
+        ..T::STORAGE
+    };
+}
+
+impl<T: Real> Sealed for Planar<T> {
+    const STORAGE: Storage = Storage {
+        is_planar: true,
+        ..T::STORAGE
+    };
+}
+
+impl<T: Real> Format for T {
+    type Real = T;
+}
+
+impl<T: Real> Format for Complex<T> {
+    type Real = T;
+}
+
+impl<T: Real> Format for Planar<T> {
+    type Real = T;
+}
+
+impl<T: Real> Element for T {}
+impl<T: Real> Element for Complex<T> {}

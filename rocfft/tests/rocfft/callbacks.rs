@@ -1,0 +1,66 @@
+//! Loading and storing through device functions.
+
+use rocfft::{Callback, Callbacks, Complex32, ErrorKind, Transform};
+use rustfft::FftDirection::Forward;
+
+use crate::support::{assert_close, narrow, random, reference, stream, widen};
+
+const SOURCE: &str = r#"
+__device__ float2 windowed(float2* input, size_t index, void* window, void*) {
+    return input[index] * static_cast<const float*>(window)[index];
+}
+__device__ void doubled(float2* output, size_t index, float2 element, void* copy, void*) {
+    output[index] = element * 2.0f;
+    if (copy) static_cast<float2*>(copy)[index] = element;
+}
+__device__ auto load = &windowed;
+__device__ auto store = &doubled;
+__device__ void* nothing = nullptr;
+"#;
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn callbacks_apply_to_their_own_execution_only() {
+    let (stream, other) = (stream(), stream());
+    let module = stream.device().compile(SOURCE).unwrap();
+    let [load, store] =
+        ["load", "store"].map(|name| Callback::new(&stream, &module, name).unwrap());
+    for name in ["nothing", "absent"] {
+        let error = Callback::new(&stream, &module, name).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+    }
+    drop(module);
+
+    let signal = random(45);
+    let weights = Vec::from_iter((0..45).map(|i| i as f32 / 8.0));
+    let weighted = Vec::from_iter(signal.iter().zip(&weights).map(|(z, &w)| z * f64::from(w)));
+    let [plain, windowed] = [&signal, &weighted].map(|data| reference(data, &[15], Forward));
+    let window = other.upload(&weights).unwrap();
+    let mut copy = other.zeros::<Complex32>(45).unwrap();
+
+    let transform = Transform::forward(&[15]).batch(3);
+    let plan = transform.plan(stream.device()).unwrap();
+    let upload = || stream.upload(&narrow::<f32>(&signal)).unwrap();
+    let run = |callbacks: Callbacks<'_>| {
+        let mut output = stream.alloc(45).unwrap();
+        // SAFETY: both functions take `float2`, and touch their own index of 45 elements.
+        unsafe { plan.execute_with(&stream, &mut upload(), &mut output, callbacks) }.unwrap();
+        widen(&output.to_vec().unwrap())
+    };
+    let loading = || Callbacks::new().load(load.reading(&window).unwrap());
+    assert_close::<f32>(
+        &run(loading().store(store.writing(&mut copy).unwrap())),
+        &windowed,
+        2.0,
+    );
+    assert_close::<f32>(&widen(&copy.to_vec().unwrap()), &windowed, 1.0);
+    assert_close::<f32>(&run(loading()), &windowed, 1.0);
+    assert_close::<f32>(&run(Callbacks::new().store(&store)), &plain, 2.0);
+    assert_close::<f32>(&run(Callbacks::new()), &plain, 1.0);
+
+    let (plan, mut data) = (transform.plan_in_place(stream.device()).unwrap(), upload());
+    // SAFETY: as above.
+    unsafe { plan.execute_with(&stream, &mut data, loading().store(&store)) }.unwrap();
+    drop((load, store));
+    assert_close::<f32>(&widen(&data.to_vec().unwrap()), &windowed, 2.0);
+}
