@@ -116,22 +116,19 @@ fn simulated_slabs_are_transformed_and_transposed_across_gpus() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn simulated_pencils_are_transformed_across_gpus() {
-    let (devices, halves) = (devices(), [0..1, 1..3]);
-    let pencils = |whole: usize| {
+    let (devices, shape) = (devices(), [5, 3, 3]);
+    let pencils = |cut: [usize; 2]| {
         Field::new((0..4).map(|index| {
-            let mut ranges = vec![halves[index / 2].clone(), halves[index % 2].clone()];
-            ranges.insert(whole, 0..3);
+            let mut ranges = shape.map(|size| 0..size);
+            for (axis, half) in cut.into_iter().zip([index / 2, index % 2]) {
+                ranges[axis] = if half == 0 { 0..1 } else { 1..shape[axis] };
+            }
             Brick::new(devices[index % 2], &ranges)
         }))
     };
-    let forward = Transform::<Complex32, _>::forward(&[3; 3]);
-    check(
-        forward,
-        &Case::complex(&[3; 3], 1, Forward),
-        &pencils(2),
-        &pencils(0),
-    )
-    .unwrap();
+    let forward = Transform::<Complex32, _>::forward(&shape);
+    let case = Case::complex(&shape, 1, Forward);
+    check(forward, &case, &pencils([0, 1]), &pencils([1, 2])).unwrap();
 }
 
 #[test]
