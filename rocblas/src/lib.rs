@@ -33,6 +33,7 @@ mod error;
 mod call;
 
 mod handle;
+mod host;
 mod kernels;
 mod level1;
 mod level2;
@@ -45,6 +46,7 @@ pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use handle::{Blas, IndexWidth, MathMode, version};
 pub use hip::ErrorKind;
+pub use host::{HostMatrix, HostMatrixMut, MatrixBuffer};
 pub use level1::Position;
 pub use level3::{Semiring, Side, Solution};
 pub use num_complex::{Complex, Complex32, Complex64};

@@ -3,9 +3,10 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use hip::Slice;
 use rocblas_sys::rocblas_operation;
 
-use super::{Data, Layout, Order};
+use super::{Data, Layout, Memory, Order};
 use crate::call::Operand;
 use crate::{Error, Result, Scalar, Vector, VectorMut};
 
@@ -136,6 +137,14 @@ impl<'a, T: Scalar> Matrix<'a, T> {
         Self {
             is_conjugated,
             ..self
+        }
+    }
+
+    /// Its memory, if that holds one matrix just as it is viewed.
+    pub(crate) fn as_single(&self) -> Option<Slice<'a, u8>> {
+        match self.data.memory {
+            Memory::Single(bytes) if !self.is_conjugated => Some(bytes),
+            _ => None,
         }
     }
 

@@ -20,6 +20,8 @@ macro_rules! routine_test {
 
 mod graphs;
 mod handle;
+#[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
+mod host;
 mod level1;
 mod level2;
 mod level3;
