@@ -1,13 +1,51 @@
 //! What the examples share: reading sizes, and reporting.
 
+mod number;
+
 use std::env;
+use std::ffi::OsString;
 
 use anyhow::{Context, Result, ensure};
 use hip::Device;
+pub use number::Number;
+use rocblas::Complex64;
 
 /// The sizes on the command line, or `defaults` if there are none.
 pub fn sizes<const N: usize>(usage: &str, defaults: [usize; N]) -> Result<[usize; N]> {
-    let words: Vec<_> = env::args_os().skip(1).collect();
+    sizes_in(env::args_os().skip(1).collect(), usage, defaults)
+}
+
+/// The value of `option` if it is on the command line, and the [`sizes`] around it.
+pub fn option_and_sizes<const N: usize>(
+    usage: &str,
+    option: &str,
+    defaults: [usize; N],
+) -> Result<(Option<String>, [usize; N])> {
+    let (mut words, mut value, mut rest) = (env::args_os().skip(1), None, Vec::new());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        if let Some(joined) = text
+            .strip_prefix(option)
+            .and_then(|end| end.strip_prefix('='))
+        {
+            value = Some(joined.to_owned());
+        } else if text == option {
+            let next = words
+                .next()
+                .with_context(|| format!("{option} needs a value; usage: {usage}"))?;
+            value = Some(next.to_string_lossy().into_owned());
+        } else {
+            rest.push(word);
+        }
+    }
+    Ok((value, sizes_in(rest, usage, defaults)?))
+}
+
+fn sizes_in<const N: usize>(
+    words: Vec<OsString>,
+    usage: &str,
+    defaults: [usize; N],
+) -> Result<[usize; N]> {
     ensure!(words.is_empty() || words.len() == N, "usage: {usage}");
     let mut sizes = defaults;
     for (size, word) in sizes.iter_mut().zip(words) {
@@ -18,23 +56,24 @@ pub fn sizes<const N: usize>(usage: &str, defaults: [usize; N]) -> Result<[usize
 }
 
 /// `rows * columns` seeded random numbers between -1 and 1.
-pub fn random(seed: u64, rows: usize, columns: usize) -> Result<Vec<f32>> {
+pub fn random<T: Number>(seed: u64, rows: usize, columns: usize) -> Result<Vec<T>> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (mut numbers, len) = (Vec::new(), rows.saturating_mul(columns));
     numbers
         .try_reserve_exact(len)
         .with_context(|| format!("the host has no room for {rows} x {columns} numbers"))?;
-    numbers.extend((0..len).map(|_| 2.0 * random.f32() - 1.0));
+    let mut part = || 2.0 * random.f64() - 1.0;
+    numbers.extend((0..len).map(|_| T::narrow(Complex64::new(part(), part()))));
     Ok(numbers)
 }
 
 /// The CPU's product of a row-major `m` by `k` matrix and a `k` by `n` one.
-pub fn product<T: Copy + Into<f64>>(a: &[T], b: &[T], [m, n, k]: [usize; 3]) -> Vec<f64> {
-    let mut product = vec![0.0; m * n];
+pub fn product<T: Number>(a: &[T], b: &[T], [m, n, k]: [usize; 3]) -> Vec<Complex64> {
+    let mut product = vec![Complex64::ZERO; m * n];
     for (i, row) in product.chunks_mut(n.max(1)).enumerate() {
-        for (&a, b_row) in a[i * k..][..k].iter().zip(b.chunks(n)) {
-            for (sum, &b) in row.iter_mut().zip(b_row) {
-                *sum += a.into() * b.into();
+        for (a, b_row) in a[i * k..][..k].iter().zip(b.chunks(n)) {
+            for (sum, b) in row.iter_mut().zip(b_row) {
+                *sum += a.widen() * b.widen();
             }
         }
     }
@@ -55,19 +94,23 @@ pub fn first_device() -> Result<Device> {
 
 /// Prints how far `result` is from `reference`, relative to the reference's Euclidean length, and
 /// fails past `tolerance`.
-pub fn check(result: &[f32], reference: &[f64], tolerance: f32) -> Result<()> {
+pub fn check(
+    result: &[impl Number],
+    reference: &[impl Number],
+    tolerance: impl Into<f64>,
+) -> Result<()> {
     ensure!(
         result.len() == reference.len(),
         "the result has the wrong length"
     );
-    let (mut distance, mut length) = (0.0, f64::MIN_POSITIVE);
-    for (&got, wanted) in result.iter().zip(reference) {
-        distance += (f64::from(got) - wanted).powi(2);
-        length += wanted.powi(2);
+    let (mut distance, mut length, tolerance) = (0.0, f64::MIN_POSITIVE, tolerance.into());
+    for (got, wanted) in result.iter().zip(reference) {
+        distance += (got.widen() - wanted.widen()).norm_sqr();
+        length += wanted.widen().norm_sqr();
     }
     let error = (distance / length).sqrt();
     println!("error:   {error:.1e} relative to the CPU reference (tolerance {tolerance:.1e})");
-    ensure!(error <= tolerance.into(), "the result is wrong");
+    ensure!(error <= tolerance, "the result is wrong");
     println!("ok");
     Ok(())
 }

@@ -35,6 +35,25 @@ fn gemm_is_right() {
     for sizes in [["129", "67", "255"], ["3", "0", "2"], ["3", "2", "0"]] {
         assert_checks_itself(GEMM, &sizes);
     }
+    for name in ["f64", "f16", "bf16", "i8", "c32", "c64"] {
+        assert_checks_itself(GEMM, &["--type", name, "33", "17", "70"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn cg_is_right() {
+    for size in ["65", "1", "0"] {
+        assert_checks_itself(env!("CARGO_BIN_EXE_cg"), &[size]);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn streams_is_right() {
+    for sizes in [["20001", "5"], ["0", "2"]] {
+        assert_checks_itself(env!("CARGO_BIN_EXE_streams"), &sizes);
+    }
 }
 
 #[test]
@@ -43,6 +62,22 @@ fn fft_is_right() {
     for size in ["1009", "0"] {
         assert_checks_itself(FFT, &[size]);
     }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn poisson_is_right_and_overwrites_no_picture() {
+    let (poisson, folder) = (env!("CARGO_BIN_EXE_poisson"), tempfile::tempdir().unwrap());
+    let path = folder.path().join("solution.png");
+    let arguments = ["64", path.to_str().unwrap()];
+    assert_checks_itself(poisson, &arguments);
+    let picture = std::fs::read(&path).unwrap();
+    let decoder = png::Decoder::new(std::io::Cursor::new(&picture));
+    assert_eq!(decoder.read_info().unwrap().info().size(), (64, 64));
+
+    assert_fails_with(Command::new(poisson).args(arguments), "exists");
+    assert_eq!(std::fs::read(&path).unwrap(), picture);
+    assert_fails_with(Command::new(poisson).arg("63"), "usage: poisson");
 }
 
 #[test]
@@ -100,7 +135,8 @@ fn a_size_beyond_the_machine_is_an_error() {
 
 #[test]
 fn bad_arguments_are_answered_with_the_usage() {
-    assert_fails_with(Command::new(GEMM).args(["1", "2"]), "usage: gemm [M N K]");
+    assert_fails_with(Command::new(GEMM).args(["1", "2"]), "usage: gemm [--type");
+    assert_fails_with(Command::new(GEMM).arg("--type=f8"), "\"f8\" is not a type");
     assert_fails_with(Command::new(FFT).arg("-4"), "\"-4\" is not a size");
 }
 

@@ -13,7 +13,7 @@ fn main() -> anyhow::Result<()> {
     );
 
     let plan = Transform::forward(&[n]).plan_in_place(device)?;
-    let signal = random(1, n, 2)?;
+    let signal = random::<f32>(1, n, 2)?;
     let mut data = stream.upload(&signal)?;
     plan.execute(&stream, data.as_slice_mut().cast::<Complex32>()?)?;
     let spectrum = data.to_vec()?;

@@ -19,7 +19,7 @@ fn main() -> anyhow::Result<()> {
     let stream = device.create_stream()?;
     println!("problem: {LAYERS} layers of {n}x{n} in f32, {steps} launches for each of two biases");
 
-    let (host_w, host_x) = (random(1, n, n)?, random(2, n, n)?);
+    let (host_w, host_x) = (random::<f32>(1, n, n)?, random::<f32>(2, n, n)?);
     let (w, mut x) = (stream.upload(&host_w)?, stream.upload(&host_x)?);
     let (blas, activate) = (
         Blas::new(&stream)?,

@@ -24,7 +24,7 @@ fn exporter() -> Result<()> {
     println!("problem: another process copies {n} numbers within our buffer");
     let (stream, filled) = (device.create_stream()?, device.create_ipc_event()?);
     let mut shared = stream.zeros::<f32>(n.saturating_mul(2))?;
-    let numbers = random(1, 1, n)?;
+    let numbers = random::<f32>(1, 1, n)?;
 
     // SAFETY: the importer starts after the event, and we read only once it has ended.
     let memory = unsafe { shared.export_ipc()? };

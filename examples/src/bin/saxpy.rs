@@ -18,7 +18,7 @@ fn main() -> anyhow::Result<()> {
     println!("problem: y = ax + y on {n} elements in f32");
 
     let saxpy = device.compile(SOURCE)?.kernel("saxpy")?;
-    let (a, host_x, host_y) = (2.5f32, random(1, 1, n)?, random(2, 1, n)?);
+    let (a, host_x, host_y) = (2.5f32, random::<f32>(1, 1, n)?, random::<f32>(2, 1, n)?);
     let (x, mut y) = (stream.upload(&host_x)?, stream.upload(&host_y)?);
     let mut launch = saxpy.on(&stream);
     launch.arg(a).arg(&x).arg(&mut y).arg(n);

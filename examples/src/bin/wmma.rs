@@ -5,8 +5,8 @@
 use anyhow::{Context, Result};
 use half::{bf16, f16};
 use hip::rtc::Program;
-use hip::{Grid, Kernel, Pod};
-use rocm_examples::{check, first_device, product, random, sizes};
+use hip::{Grid, Kernel};
+use rocm_examples::{Number, check, first_device, product, random, sizes};
 
 const F16: &str = "multiply<f16, float>";
 const BF16: &str = "multiply<bf16, float>";
@@ -30,37 +30,34 @@ fn main() -> Result<()> {
     let grid = Grid::new([n.div_ceil(16), m.div_ceil(16)], wave);
     // SAFETY: each kernel's name has the types that it is called with, and a block is one wave.
     unsafe {
-        multiply::<_, f32>(&module.kernel(F16)?, grid, sizes, f16::from_f32)?;
-        multiply::<_, f32>(&module.kernel(BF16)?, grid, sizes, bf16::from_f32)?;
-        multiply::<_, i32>(&module.kernel(I8)?, grid, sizes, |x| (x * 127.0) as i8)
+        multiply::<f16, f32>(&module.kernel(F16)?, grid, sizes)?;
+        multiply::<bf16, f32>(&module.kernel(BF16)?, grid, sizes)?;
+        multiply::<i8, i32>(&module.kernel(I8)?, grid, sizes)
     }
 }
 
 /// # Safety
 ///
 /// `kernel` is `multiply<In, Out>`.
-unsafe fn multiply<In: Pod + Into<f64>, Out: Pod + Into<f64>>(
+unsafe fn multiply<In: Number, Out: Number>(
     kernel: &Kernel,
     grid: Grid,
     [m, n, k]: [usize; 3],
-    round: impl Fn(f32) -> In,
 ) -> Result<()> {
     println!("kernel:  {}", kernel.name());
     let stream = kernel.device().create_stream()?;
     let mut c = stream.alloc::<Out>(m.saturating_mul(n))?;
-    let host_a: Vec<_> = random(1, m, k)?.into_iter().map(&round).collect();
-    let host_b: Vec<_> = random(2, k, n)?.into_iter().map(&round).collect();
+    let (host_a, host_b) = (random::<In>(1, m, k)?, random::<In>(2, k, n)?);
     let (a, b) = (stream.upload(&host_a)?, stream.upload(&host_b)?);
     let mut launch = kernel.on(&stream);
     launch.arg(&a).arg(&b).arg(&mut c).arg(m).arg(n).arg(k);
     // SAFETY: the buffers have these shapes, which the kernel stays inside.
     unsafe { launch.launch(grid)? };
 
-    let result: Vec<_> = c
-        .to_vec()?
-        .into_iter()
-        .map(|sum| sum.into() as f32)
-        .collect();
     let tolerance = f32::EPSILON * (32.0 + (k as f32).sqrt());
-    check(&result, &product(&host_a, &host_b, [m, n, k]), tolerance)
+    check(
+        &c.to_vec()?,
+        &product(&host_a, &host_b, [m, n, k]),
+        tolerance,
+    )
 }

@@ -1,0 +1,68 @@
+//! Solves a linear system by conjugate gradients: `cg [N]`.
+//!
+//! Every scalar stays on the GPU, so an iteration never waits for the host, and is one graph.
+
+use hip::Buffer;
+use rocblas::{Blas, Triangle, View};
+use rocm_examples::{check, first_device, product, random, sizes};
+
+fn main() -> anyhow::Result<()> {
+    let [n] = sizes("cg [N]", [300])?;
+    let stream = first_device()?.create_stream()?;
+    let blas = Blas::new(&stream)?;
+
+    // A heavy diagonal makes it positive definite.
+    let (mut matrix, solution) = (random::<f64>(1, n, n)?, random::<f64>(2, n, 1)?);
+    for (i, j) in (0..n).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+        matrix[i * n + j] = if i == j {
+            2.0 * (n as f64).sqrt()
+        } else {
+            matrix[j * n + i]
+        };
+    }
+    let b: Vec<f64> = product(&matrix, &solution, [n, 1, n])
+        .iter()
+        .map(|z| z.re)
+        .collect();
+
+    let a = stream.upload(&matrix)?.freeze()?;
+    let a = a.row_major(n, n)?.symmetric(Triangle::Upper)?;
+    let (mut x, mut residual, mut direction) =
+        (stream.zeros(n)?, stream.upload(&b)?, stream.upload(&b)?);
+    let dot = |x: &Buffer<f64>, y: &Buffer<f64>| -> rocblas::Result<_> {
+        let mut result = stream.alloc(1)?;
+        blas.dot_into(x, y, &mut result)?;
+        Ok(result)
+    };
+    // A division is a triangular system of one equation.
+    let ratio = |above: &Buffer<f64>, below: &Buffer<f64>| -> rocblas::Result<_> {
+        let mut result = stream.duplicate(above)?;
+        blas.trsv(
+            below.row_major(1, 1)?.triangular(Triangle::Upper)?,
+            &mut result,
+        )?;
+        Ok(result)
+    };
+
+    let mut squared = dot(&residual, &residual)?;
+    let (iteration, ()) = stream.capture(|| {
+        let mut image = stream.alloc(n)?;
+        blas.symv(1.0, a, &direction, 0.0, &mut image)?;
+        let mut step = ratio(&squared, &dot(&direction, &image)?)?;
+        blas.axpy(&step, &direction, &mut x)?;
+        blas.scal(-1.0, &mut step)?;
+        blas.axpy(&step, &image, &mut residual)?;
+        let next = dot(&residual, &residual)?;
+        blas.scal(&ratio(&next, &squared)?, &mut direction)?;
+        blas.axpy(1.0, &residual, &mut direction)?;
+        blas.copy(&next, &mut squared)
+    })?;
+
+    let (small, mut iterations) = (squared.to_vec()?[0] * 1e-26, 0);
+    while squared.to_vec()?[0] > small && iterations < 200 {
+        iteration.launch()?;
+        iterations += 1;
+    }
+    println!("problem: {n} equations in f64, solved in {iterations} iterations");
+    check(&x.to_vec()?, &solution, 2e-12)
+}
