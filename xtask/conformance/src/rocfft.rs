@@ -14,7 +14,13 @@ pub(crate) const ACCEPTED_SKIPS: &[&str] = &["A database file is required for th
 const MOST_ELEMENTS: u64 = 1 << 17;
 
 /// Cases whose names do not tell that they are out of reach.
-const UNFIT: &[(&str, &str)] = &[];
+const UNFIT: &[(&str, &str)] = &[
+    (
+        "simple_multistream_",
+        "the case has 32 transforms of a million points or more",
+    ),
+    ("rtc_test_harness", "the case needs amdclang++"),
+];
 
 pub(crate) fn draw(program: &mut Program, seed: u32) -> Result<Sample> {
     // Left alone, it skips a case in which HIP reports an error.

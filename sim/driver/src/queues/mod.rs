@@ -150,7 +150,7 @@ impl Queues {
         });
         report!(
             Trace,
-            "GPU {}: {engine:?} queue {id}, {ring:x?}",
+            "queue {id}: {engine:?} on GPU {}, {ring:x?}",
             gpu.index()
         );
         let served = Arc::clone(&queue);
