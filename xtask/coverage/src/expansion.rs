@@ -14,7 +14,8 @@ use crate::tokens::is_punctuation;
 pub(crate) struct Expansion(BTreeSet<String>);
 
 impl Expansion {
-    pub(crate) fn of(package: &str, library: &str) -> Result<Self> {
+    /// `libraries` names all the safe crates, so that no call undoes the build of the one before.
+    pub(crate) fn of(package: &str, libraries: &[String]) -> Result<Self> {
         // Build scripts watch RUSTC_BOOTSTRAP, so a shared folder would be rebuilt at each change.
         let target = env::current_exe()?.with_file_name("expanded");
         let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
@@ -22,7 +23,7 @@ impl Expansion {
             .args(["--all-features", "--package", package, "--target-dir"])
             .arg(target)
             .args(["--", "-Zunpretty=expanded"])
-            .env("RUSTC_BOOTSTRAP", library)
+            .env("RUSTC_BOOTSTRAP", libraries.join(","))
             .stderr(Stdio::inherit())
             .output()
             .context("cannot run cargo")?;

@@ -60,7 +60,8 @@ impl Crate {
         let folder = Path::new(&self.0);
         let bindings = Bindings::read(&folder.join("sys/src/generated"))?;
         let sources = Sources::read(&folder.join("src"))?;
-        let expansion = Expansion::of(&self.package(), &self.0)?;
+        let libraries: Vec<_> = Self::all()?.into_iter().map(|found| found.0).collect();
+        let expansion = Expansion::of(&self.package(), &libraries)?;
         let file = folder.join("left-out.txt");
         if !file.exists() {
             // The crate does not claim to be complete.
