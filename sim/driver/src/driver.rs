@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use crate::controls::Controls;
 use crate::events::Events;
 use crate::memory::Memory;
+use crate::notifications::Notifications;
 use crate::os::{self, Errno, Result};
 use crate::queues::{KernelNames, Queues};
 use crate::settings::Settings;
@@ -21,6 +22,7 @@ pub(crate) struct Driver {
     pub controls: Controls,
     pub memory: Memory,
     pub events: Events,
+    pub notifications: Notifications,
     pub queues: Queues,
     pub kernel_names: KernelNames,
 }
@@ -31,6 +33,7 @@ impl Driver {
             controls: Controls::new(&settings),
             memory: Memory::new(&settings),
             events: Events::default(),
+            notifications: Notifications::default(),
             queues: Queues::default(),
             kernel_names: KernelNames::default(),
             settings,

@@ -12,6 +12,7 @@ mod events;
 mod hooks;
 mod ioctl;
 mod memory;
+mod notifications;
 mod os;
 mod queues;
 mod report;

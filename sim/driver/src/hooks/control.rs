@@ -1,5 +1,6 @@
 //! The `rocm_sim_*` functions, with which a test steers and observes the simulator from inside.
 
+use std::ffi::{CStr, c_char};
 use std::sync::Once;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -8,6 +9,7 @@ use crate::controls::Delay;
 use crate::driver::Driver;
 use crate::memory::Kind;
 use crate::os::unpoisoned;
+use crate::topology::{Gpu, USER};
 
 /// With a bad setting there is no driver: then nothing changes, and every count is 0.
 fn with_driver<T: Default>(body: impl FnOnce(&Driver) -> T) -> T {
@@ -100,4 +102,19 @@ extern "C" fn rocm_sim_live_pinned_bytes() -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn rocm_sim_dispatch_count() -> u64 {
     with_driver(|driver| driver.queues.dispatches.load(SeqCst))
+}
+
+/// Makes the process seem to be run by this user, or by its own again for `u32::MAX`. Only as
+/// user 0 may it write to the simulated `/sys`.
+#[unsafe(no_mangle)]
+extern "C" fn rocm_sim_set_user(user: u32) {
+    USER.store(user, SeqCst);
+}
+
+/// Sends an event of KFD's `kind` to this process's listeners for a GPU.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rocm_sim_raise_event(gpu: u8, kind: u32, message: *const c_char) {
+    // SAFETY: the caller passes a C string.
+    let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
+    with_driver(|driver| driver.notifications.raise(Gpu(gpu), kind, &message));
 }

@@ -18,10 +18,31 @@ type Path = *const c_char;
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Open,
+    /// Opens it for writing.
+    Write,
     /// Looks at it, following links.
     Inspect,
     /// Looks at it, or at the link itself if it is one.
     InspectLink,
+}
+
+impl Purpose {
+    fn of_flags(flags: c_int) -> Self {
+        match flags & libc::O_ACCMODE {
+            libc::O_RDONLY => Self::Open,
+            _ => Self::Write,
+        }
+    }
+
+    /// # Safety
+    /// `mode` must be a C string.
+    unsafe fn of_mode(mode: *const c_char) -> Self {
+        // SAFETY: as the caller promises.
+        match unsafe { CStr::from_ptr(mode) }.to_bytes() {
+            [b'r', rest @ ..] if !rest.contains(&b'+') => Self::Open,
+            _ => Self::Write,
+        }
+    }
 }
 
 /// Where the file that the program asks for really is, or `None` if just there.
@@ -40,35 +61,44 @@ unsafe fn redirect(path: Path, purpose: Purpose) -> Result<Option<Cow<'static, C
     let Some(name) = topology::simulated_name(path.to_bytes()) else {
         return Ok(None);
     };
-    let real = Files::get().and_then(|files| files.locate(name));
+    let files = Files::get().ok_or(Errno::NO_ENTRY)?;
+    let real = files.locate(name).ok_or(Errno::NO_ENTRY)?;
     report!(Info, "simulating {path:?}");
-    if purpose == Purpose::Open && name.starts_with(b"/dev/") {
+    if matches!(purpose, Purpose::Open | Purpose::Write) && name.starts_with(b"/dev/") {
         Driver::start();
     }
-    real.map(|real| Some(real.into())).ok_or(Errno::NO_ENTRY)
+    // Debugfs is root's alone, as even a read there can reset a GPU.
+    let in_debugfs = purpose == Purpose::Open && name.starts_with(b"/sys/kernel/debug/");
+    if in_debugfs || purpose == Purpose::Write && name.starts_with(b"/sys/") {
+        return Ok(Some(files.for_root(real)?.into()));
+    }
+    files.refresh(name);
+    Ok(Some(real.into()))
 }
 
 /// Defines hooks that call the original with a redirected path. `else` gives the result of a
 /// failure, and `then` a function that amends any other.
 macro_rules! redirecting {
     ($(
-        $names:tt $parameters:tt -> $result:ty: $purpose:ident $path:ident,
+        $names:tt $parameters:tt -> $result:ty: $purpose:ident $(($how:ident))? $path:ident,
         else $failure:expr $(, then $then:expr)?;
     )+) => {$(
-        redirecting!(@each $names $parameters { $result, $purpose, $path, $failure $(, $then)? });
+        redirecting!(@each $names $parameters {
+            $result, Purpose::$purpose $(($how))?, $path, $failure $(, $then)?
+        });
     )+};
     (@each [$($name:ident),+] $parameters:tt $rest:tt) => {
         $(redirecting!(@one $name $parameters $rest);)+
     };
     (@one $name:ident ($($argument:ident: $type:ty),+)
-        { $result:ty, $purpose:ident, $path:ident, $failure:expr $(, $then:expr)? }
+        { $result:ty, $purpose:expr, $path:ident, $failure:expr $(, $then:expr)? }
     ) => {
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),+) -> $result {
+        pub(super) unsafe extern "C" fn $name($($argument: $type),+) -> $result {
             let prepared = as_libc(None, || {
                 let original = original!(next_in_search_order, $name: fn($($type),+) -> $result);
-                // SAFETY: the caller passes a path.
-                let moved = unsafe { redirect($path, Purpose::$purpose) }?;
+                // SAFETY: the caller passes a path, and a valid mode where there is one.
+                let moved = unsafe { redirect($path, $purpose) }?;
                 Ok(Some((original.ok_or(Errno(libc::ENOSYS))?, moved)))
             });
             let Some((original, moved)) = prepared else {
@@ -87,12 +117,16 @@ macro_rules! redirecting {
 }
 
 redirecting! {
-    [open, open64](path: Path, flags: c_int, mode: c_uint) -> c_int: Open path, else -1;
-    [__open_2, __open64_2](path: Path, flags: c_int) -> c_int: Open path, else -1;
+    [open, open64](path: Path, flags: c_int, mode: c_uint) -> c_int: of_flags(flags) path, else -1;
+    [__open_2, __open64_2](path: Path, flags: c_int) -> c_int: of_flags(flags) path, else -1;
     [openat, openat64](at: c_int, path: Path, flags: c_int, mode: c_uint) -> c_int:
-        Open path, else -1;
-    [__openat_2, __openat64_2](at: c_int, path: Path, flags: c_int) -> c_int: Open path, else -1;
-    [fopen, fopen64](path: Path, mode: *const c_char) -> *mut c_void: Open path, else null_mut();
+        of_flags(flags) path, else -1;
+    [__openat_2, __openat64_2](at: c_int, path: Path, flags: c_int) -> c_int:
+        of_flags(flags) path, else -1;
+    [fopen, fopen64](path: Path, mode: *const c_char) -> *mut c_void:
+        of_mode(mode) path, else null_mut();
+    [chmod](path: Path, mode: c_uint) -> c_int: Write path, else -1;
+    [unlink](path: Path) -> c_int: Write path, else -1;
     [opendir](path: Path) -> *mut c_void: Inspect path, else null_mut();
     [scandir, scandir64](
         path: Path, out: *mut c_void, filter: *const c_void, order: *const c_void
@@ -185,9 +219,27 @@ unsafe extern "C" fn readlinkat(folder: c_int, path: Path, out: *mut c_char, roo
         let folder = libc::c_long::from(folder);
         match libc::syscall(libc::SYS_readlinkat, folder, path, out, room) {
             -1 => Err(Errno::last()),
-            length => Ok(length as isize),
+            length => Ok(hide_root_in_link(out.cast(), length as usize) as isize),
         }
     })
+}
+
+/// Makes a link in `/proc/*/fd` name a device as the program knows it. Returns the new length.
+///
+/// # Safety
+/// `text` must point to `length` writable bytes.
+unsafe fn hide_root_in_link(text: *mut u8, length: usize) -> usize {
+    // SAFETY: as the caller promises.
+    let text = unsafe { std::slice::from_raw_parts_mut(text, length) };
+    let root = Files::in_use().map_or(&[][..], Files::root);
+    if !text
+        .strip_prefix(root)
+        .is_some_and(|rest| rest.starts_with(b"/dev/"))
+    {
+        return length;
+    }
+    text.copy_within(root.len().., 0);
+    length - root.len()
 }
 
 /// The simulated device that a descriptor is open on.

@@ -9,6 +9,7 @@ mod allocator;
 mod control;
 mod devices;
 mod files;
+mod monitoring;
 mod relaunch;
 mod rocr;
 

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use super::Call;
 use crate::memory::{Rights, Storage, flags, host, mmap_offset};
 use crate::os::{Errno, PAGE, Result};
-use crate::topology::{Gpu, mi210};
+use crate::topology::{Files, Gpu, mi210};
 
 const VERSION: u8 = 0x00;
 const GEM_CLOSE: u8 = 0x09;
@@ -26,7 +26,8 @@ super::structures! {
         device_id: u32, chip_revisions: [u32; 2], pci_revision: u32, family: u32,
         shader_engines: u32, arrays_per_engine: u32, counter_khz: u32, clocks: [u64; 2],
         compute_units: u32, graphics: [u32; 21], flags: u64, first_address: u64, end_address: u64,
-        address_alignment: u32, fragment_size: u32, page_size: u32, pad: u32,
+        address_alignment: u32, fragment_size: u32, page_size: u32,
+        engine_ram: u32, vram_type: u32, vram_bits: u32,
     }
     Prime { handle: u32, flags: u32, file: i32 }
     Metadata { handle: u32, operation: u32, tiling: [u32; 4], size: u32, data: [u8; 256] }
@@ -40,7 +41,7 @@ pub(super) fn serve(call: Call, gpu: Gpu, number: u8) -> Result {
     let handle = || call.input::<u32>().map(u64::from);
     match number {
         VERSION => call.update(version),
-        INFO => info(call, call.input()?),
+        INFO => info(call, gpu, call.input()?),
         PRIME_FD_TO_HANDLE => call.update(|_, prime: &mut Prime| {
             prime.handle = memory.import_to_render_node(gpu, Storage::import(prime.file)?)? as u32;
             Ok(())
@@ -72,11 +73,16 @@ fn version(call: Call, arguments: &mut Version) -> Result {
     Ok(())
 }
 
-fn info(call: Call, arguments: Info) -> Result {
+fn info(call: Call, gpu: Gpu, arguments: Info) -> Result {
     const ACCELERATION_WORKS: u32 = 0x00;
+    const VRAM_USAGE: u32 = 0x10;
+    const MEMORY_SIZES: u32 = 0x14;
     const READ_REGISTERS: u32 = 0x15;
     const DEVICE: u32 = 0x16;
+    const VIDEO_BIOS: u32 = 0x1b;
     const FAMILY_AI: u32 = 141;
+    const VRAM_HBM: u32 = 6;
+    let vram = call.driver.settings.vram_bytes;
     let device = DeviceInfo {
         device_id: mi210::DEVICE_ID,
         pci_revision: mi210::REVISION,
@@ -89,16 +95,37 @@ fn info(call: Call, arguments: Info) -> Result {
         end_address: 1 << 47,
         address_alignment: PAGE as u32,
         page_size: PAGE as u32,
+        vram_type: VRAM_HBM,
+        vram_bits: 4096,
         ..Zeroable::zeroed()
     };
     let answer: &[u8] = match arguments.query {
         ACCELERATION_WORKS => &[1],
         READ_REGISTERS => &[],
+        VRAM_USAGE => &(Files::in_use().map_or(0, |files| files.vram_used(gpu))).to_ne_bytes(),
+        MEMORY_SIZES => &[vram, vram, mi210::GTT_BYTES]
+            .map(u64::to_ne_bytes)
+            .concat(),
+        VIDEO_BIOS => &video_bios(),
         DEVICE => bytemuck::bytes_of(&device),
         _ => return Err(Errno::INVALID),
     };
     let padded = answer.iter().copied().chain(std::iter::repeat(0));
     call.write_all(arguments.answer, padded.take(arguments.room as usize))
+}
+
+/// A `drm_amdgpu_info_vbios`: the name, part number, version and date, each at its offset.
+fn video_bios() -> [u8; 200] {
+    let mut answer = [0; 200];
+    for (offset, text) in [
+        (0, mi210::NAME),
+        (64, mi210::VIDEO_BIOS),
+        (136, "022.040.003.043"),
+        (168, "2023/01/01 00:00"),
+    ] {
+        answer[offset..][..text.len()].copy_from_slice(text.as_bytes());
+    }
+    answer
 }
 
 fn metadata(call: Call, arguments: &mut Metadata) -> Result {

@@ -34,6 +34,11 @@ pub(super) fn serve(call: Call, number: u8) -> Result {
         RESET_EVENT => driver.events.reset(call.input()?),
         WAIT_EVENTS => call.update(events::wait),
 
+        SMI_EVENTS => call.update(|_, [gpu, file]: &mut [u32; 2]| {
+            *file = driver.notifications.listen(driver.gpu(*gpu)?)? as u32;
+            Ok(())
+        }),
+
         AVAILABLE_MEMORY => call.update(memory::available),
         ALLOC_MEMORY_OF_GPU => call.update(memory::allocate),
         FREE_MEMORY_OF_GPU => driver.memory.free(call.input()?),

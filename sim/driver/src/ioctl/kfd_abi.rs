@@ -25,6 +25,7 @@ pub(super) const SET_CU_MASK: u8 = 0x1a;
 pub(super) const GET_DMABUF_INFO: u8 = 0x1c;
 pub(super) const IMPORT_DMABUF: u8 = 0x1d;
 pub(super) const ALLOC_QUEUE_GWS: u8 = 0x1e;
+pub(super) const SMI_EVENTS: u8 = 0x1f;
 pub(super) const SVM: u8 = 0x20;
 pub(super) const SET_XNACK_MODE: u8 = 0x21;
 pub(super) const AVAILABLE_MEMORY: u8 = 0x23;

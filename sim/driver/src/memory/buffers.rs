@@ -10,7 +10,7 @@ use super::{Intent, Memory, Span};
 use crate::controls::Controls;
 use crate::os::{Errno, PAGE, Result, unpoisoned};
 use crate::report::report;
-use crate::topology::{Gpu, MAX_GPUS};
+use crate::topology::{Files, Gpu, MAX_GPUS};
 
 /// KFD's `KFD_IOC_ALLOC_MEM_FLAGS_*`.
 pub(crate) mod flags {
@@ -109,6 +109,12 @@ pub(super) struct Buffers {
 }
 
 impl Buffers {
+    fn publish_vram(&self, gpu: Gpu) {
+        if let Some(files) = Files::in_use() {
+            files.publish_vram(gpu, self.vram_used[gpu.index()]);
+        }
+    }
+
     fn add(&mut self, buffer: Buffer) -> u64 {
         self.last_handle += 1;
         self.by_handle.insert(self.last_handle, buffer);
@@ -169,6 +175,7 @@ impl Memory {
         };
         if in_vram {
             buffers.vram_used[gpu.index()] += label.bytes;
+            buffers.publish_vram(gpu);
         }
         Ok(buffers.add(buffer))
     }
@@ -193,6 +200,7 @@ impl Memory {
         let buffer = buffers.by_handle.remove(&handle).ok_or(Errno::INVALID)?;
         if let Some(gpu) = buffer.charged_to {
             buffers.vram_used[gpu.index()] -= buffer.label.bytes;
+            buffers.publish_vram(gpu);
         }
         match buffer.address {
             0 => buffers.render_handles.retain(|_, other| *other != handle),

@@ -56,6 +56,7 @@ pub(super) fn describe(tree: &mut Tree, settings: &Settings) {
             ("p2p_links", node.p2p_links),
         ] {
             node.properties += &format!("\n{kind}_count {}", parts.len());
+            tree.folder(format!("{folder}/{kind}"));
             for (index, part) in parts.iter().enumerate() {
                 tree.file(format!("{folder}/{kind}/{index}/properties"), part);
             }

@@ -1,8 +1,11 @@
 //! The simulated machine as `/dev` and `/sys` show it.
 
+mod clients;
 mod kfd;
 mod pci;
+mod sensors;
 mod tree;
+mod writes;
 
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -14,6 +17,7 @@ use std::{fs, io};
 use crate::report::report;
 use crate::settings::Settings;
 use tree::Tree;
+pub(crate) use writes::{REAL_USER, USER};
 
 pub(crate) const MAX_GPUS: usize = 8;
 
@@ -26,6 +30,8 @@ pub(crate) mod mi210 {
     pub(crate) const COMPUTE_UNITS: u32 = 104;
     pub(crate) const SHADER_ENGINES: u32 = 8;
     pub(crate) const FIRMWARE: u32 = 92;
+    pub(crate) const VIDEO_BIOS: &str = "113-D67301-000";
+    pub(crate) const GTT_BYTES: u64 = 16 << 30;
     pub(crate) const NANOSECONDS_PER_TICK: u64 = 40;
 }
 
@@ -34,10 +40,16 @@ const DRM_MAJOR: u32 = 226;
 /// Stands in for libdrm's list of marketing names, wherever an installation keeps that.
 const NAMES_FILE: &str = "/marketing-names";
 
+/// Where AMD SMI leaves notes for later processes.
+pub(crate) const TEMPORARY_FILES: &str = "/tmp/rocmsmi_*";
+
 /// These paths and all below them are simulated. A final `*` stands for any text.
-const SIMULATED: [&str; 10] = [
+const SIMULATED: [&str; 16] = [
+    TEMPORARY_FILES,
     "/dev/kfd",
     "/dev/dri",
+    "/dev/shm/rocm_smi_*",
+    "/sys/bus/event_source/devices/amdgpu_*",
     "/sys/bus/pci/devices/0000:e*",
     "/sys/class/drm",
     "/sys/class/kfd",
@@ -45,7 +57,10 @@ const SIMULATED: [&str; 10] = [
     "/sys/dev/char/226:*",
     "/sys/devices/pci0000:e0",
     "/sys/devices/virtual/kfd",
+    "/sys/kernel/debug/dri",
     "/sys/module/amdgpu",
+    "/sys/module/ttm",
+    "/sys/class/scsi_host",
 ];
 
 /// One of the simulated GPUs.
@@ -189,8 +204,24 @@ fn describe(settings: &Settings) -> Tree {
         NAMES_FILE,
         format!("1.0.0\n{DEVICE_ID:04X},\t{REVISION:02X},\t{NAME}"),
     );
+    tree.file("/sys/module/amdgpu/version", "6.16.13");
+    tree.file(
+        "/sys/module/ttm/parameters/pages_limit",
+        mi210::GTT_BYTES / crate::os::PAGE,
+    );
+    for empty in [
+        clients::FOLDER,
+        "/dev/shm",
+        "/sys/bus/pci",
+        "/sys/class/scsi_host",
+    ] {
+        tree.folder(empty);
+    }
     kfd::describe(&mut tree, settings);
-    Gpu::first(settings.gpus).for_each(|gpu| pci::describe(&mut tree, gpu));
+    for gpu in Gpu::first(settings.gpus) {
+        pci::describe(&mut tree, gpu);
+        sensors::describe(&mut tree, gpu, settings);
+    }
     tree
 }
 

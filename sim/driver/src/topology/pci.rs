@@ -6,10 +6,16 @@ use super::{DRM_MAJOR, Gpu};
 
 const HOST_BRIDGE: &str = "/sys/devices/pci0000:e0";
 
+impl Gpu {
+    pub(super) fn pci_folder(self) -> String {
+        format!("{HOST_BRIDGE}/0000:{:02x}:00.0", self.pci_bus())
+    }
+}
+
 pub(super) fn describe(tree: &mut Tree, gpu: Gpu) {
     let bus = format!("0000:{:02x}", gpu.pci_bus());
     let slot = format!("{bus}:00.0");
-    let device = format!("{HOST_BRIDGE}/{slot}");
+    let device = gpu.pci_folder();
     tree.link(format!("/sys/bus/pci/devices/{slot}"), &device);
     for (name, value) in [
         ("class", "0x038000"),

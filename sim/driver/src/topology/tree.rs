@@ -9,7 +9,8 @@ use std::{fs, io};
 
 #[derive(Debug, Hash)]
 enum Entry {
-    File(String),
+    File(Vec<u8>),
+    Folder,
     Link(String),
 }
 
@@ -20,8 +21,15 @@ pub(super) struct Tree(BTreeMap<String, Entry>);
 impl Tree {
     /// Adds a file that ends with a line break, as those of sysfs do.
     pub(super) fn file(&mut self, path: impl Into<String>, content: impl Display) {
-        let entry = Entry::File(format!("{content}\n"));
-        self.0.insert(path.into(), entry);
+        self.bytes(path, format!("{content}\n").into_bytes());
+    }
+
+    pub(super) fn bytes(&mut self, path: impl Into<String>, content: Vec<u8>) {
+        self.0.insert(path.into(), Entry::File(content));
+    }
+
+    pub(super) fn folder(&mut self, path: impl Into<String>) {
+        self.0.insert(path.into(), Entry::Folder);
     }
 
     pub(super) fn link(&mut self, path: impl Into<String>, target: &str) {
@@ -60,6 +68,7 @@ impl Tree {
             fs::create_dir_all(path.parent().unwrap_or(root))?;
             match entry {
                 Entry::File(content) => fs::write(path, content)?,
+                Entry::Folder => fs::create_dir_all(path)?,
                 Entry::Link(target) => {
                     let up = "../".repeat(name.matches('/').count() - 1);
                     symlink(below(Path::new(&up), target), path)?;
