@@ -1,6 +1,10 @@
 //! What can go wrong in AMD SMI.
 
+use std::ffi::CStr;
+
 use amdsmi_sys::amdsmi_status_t as Status;
+
+use crate::Version;
 
 /// The result of an AMD SMI operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -21,6 +25,47 @@ pub enum Error {
         /// What it returned, which may be a value from a newer ROCm.
         status: Status,
     },
+    /// Only root may do this.
+    #[error("{function} needs root")]
+    #[non_exhaustive]
+    NeedsRoot {
+        /// The C function.
+        function: &'static str,
+    },
+    /// The function's types may differ in the installed version, so it was not called.
+    #[error(
+        "unsupported version: {function} needs AMD SMI {oldest} to {}, but this is {found}",
+        crate::version::NEWEST
+    )]
+    #[non_exhaustive]
+    UnsupportedVersion {
+        /// The C function.
+        function: &'static str,
+        /// The oldest major version in which it can be called.
+        oldest: u32,
+        /// The installed version.
+        found: Version,
+    },
+    /// The call succeeded, with no value or with one that these bindings do not know.
+    #[error("the GPU reports no {what}")]
+    #[non_exhaustive]
+    NoValue {
+        /// What was asked for.
+        what: &'static str,
+    },
+    /// No GPU is at this address.
+    #[error("there is no GPU at {0}")]
+    NoGpuAt(crate::PciAddress),
+    /// An argument was refused before AMD SMI saw it.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// The process already has an [`Events`](crate::Events).
+    #[error("this process is already listening for events")]
+    AlreadyListening,
+    /// HIP reported a failure.
+    #[cfg(feature = "hip")]
+    #[error(transparent)]
+    Hip(#[from] hip::Error),
 }
 
 /// The cause of an [`Error`].
@@ -31,10 +76,14 @@ pub enum ErrorKind {
     NotInstalled,
     /// The installed version lacks the function.
     MissingSymbol,
-    /// The GPU's kernel driver is not loaded.
+    /// The GPU's kernel driver is not loaded, or there is no such GPU.
     NoDevice,
-    /// The user may not read or change this.
-    PermissionDenied,
+    /// Only root may read or change this.
+    NeedsRoot,
+    /// These bindings cannot make this call in the installed version.
+    UnsupportedVersion,
+    /// The GPU or the library is in use.
+    Busy,
     /// Memory or another resource ran out.
     OutOfMemory,
     /// The GPU or the library cannot do this.
@@ -52,14 +101,52 @@ impl Error {
             Self::Load(error) if error.symbol().is_some() => ErrorKind::MissingSymbol,
             Self::Load(_) => ErrorKind::NotInstalled,
             Self::Call { status, .. } => kind_of(*status),
+            Self::NeedsRoot { .. } => ErrorKind::NeedsRoot,
+            Self::UnsupportedVersion { .. } => ErrorKind::UnsupportedVersion,
+            Self::NoValue { .. } => ErrorKind::NotSupported,
+            Self::NoGpuAt(_) => ErrorKind::NoDevice,
+            Self::InvalidArgument(_) => ErrorKind::InvalidArgument,
+            Self::AlreadyListening => ErrorKind::Busy,
+            #[cfg(feature = "hip")]
+            Self::Hip(_) => ErrorKind::Other,
         }
+    }
+
+    /// What the C function returned, if one has failed.
+    pub fn status(&self) -> Option<Status> {
+        match self {
+            Self::Call { status, .. } => Some(*status),
+            Self::NeedsRoot { .. } => Some(Status::AMDSMI_STATUS_NO_PERM),
+            _ => None,
+        }
+    }
+
+    /// The library's own words for the [`status`](Self::status).
+    #[doc(alias = "amdsmi_status_code_to_string")]
+    pub fn explanation(&self) -> Option<String> {
+        let (status, mut text) = (self.status()?, std::ptr::null());
+        // SAFETY: the function needs no initialisation, and gives a static string.
+        unsafe {
+            let found = amdsmi_sys::amdsmi_status_code_to_string(status, &mut text).ok()?;
+            (found == Status::AMDSMI_STATUS_SUCCESS && !text.is_null())
+                .then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        }
+    }
+
+    pub(crate) fn is(&self, status: Status) -> bool {
+        self.status() == Some(status)
+    }
+
+    pub(crate) fn wants_more_room(&self) -> bool {
+        self.is(Status::AMDSMI_STATUS_OUT_OF_RESOURCES)
+            || self.is(Status::AMDSMI_STATUS_INSUFFICIENT_SIZE)
     }
 }
 
 fn kind_of(status: Status) -> ErrorKind {
     match status {
         Status::AMDSMI_STATUS_DRIVER_NOT_LOADED => ErrorKind::NoDevice,
-        Status::AMDSMI_STATUS_NO_PERM => ErrorKind::PermissionDenied,
+        Status::AMDSMI_STATUS_BUSY => ErrorKind::Busy,
         Status::AMDSMI_STATUS_OUT_OF_RESOURCES => ErrorKind::OutOfMemory,
         Status::AMDSMI_STATUS_NOT_SUPPORTED | Status::AMDSMI_STATUS_NOT_YET_IMPLEMENTED => {
             ErrorKind::NotSupported
@@ -72,11 +159,22 @@ fn kind_of(status: Status) -> ErrorKind {
 }
 
 pub(crate) fn check(function: &'static str, status: Status) -> Result<()> {
-    if status == Status::AMDSMI_STATUS_SUCCESS {
-        return Ok(());
+    match status {
+        Status::AMDSMI_STATUS_SUCCESS => Ok(()),
+        Status::AMDSMI_STATUS_NO_PERM => Err(Error::NeedsRoot { function }),
+        _ => Err(Error::Call { function, status }),
     }
-    Err(Error::Call { function, status })
 }
+
+/// Returns an [`Error::InvalidArgument`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::InvalidArgument(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
 
 #[cfg(test)]
 mod tests {
@@ -87,7 +185,7 @@ mod tests {
         let error = |status| check("amdsmi_init", status).unwrap_err();
         assert_eq!(
             error(Status::AMDSMI_STATUS_NO_PERM).kind(),
-            ErrorKind::PermissionDenied
+            ErrorKind::NeedsRoot
         );
         assert_eq!(error(Status(999)).kind(), ErrorKind::Other);
         assert_eq!(

@@ -4,10 +4,25 @@ use std::fmt;
 
 use amdsmi_sys::{amdsmi_get_lib_version, amdsmi_version_t};
 
-use crate::error::{Result, check};
+use crate::error::{Error, Result, check};
+
+/// The major version that the bindings were generated from. A later one may have changed anything.
+pub(crate) const NEWEST: u32 = amdsmi_sys::AMDSMI_LIB_VERSION_MAJOR;
+
+/// The oldest major version in which a call has the types, numbers and units of the bindings.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Since {
+    /// ROCm 6.1.
+    V24 = 24,
+    /// ROCm 7.0.
+    V26 = 26,
+    /// ROCm 10.
+    V27 = 27,
+}
 
 /// A version of AMD SMI. Its numbers are the library's own and not ROCm's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Version {
     /// 23 to 25 in ROCm 6, which calls it the year; 26 in ROCm 7; 27 in ROCm 10.
     pub major: u32,
@@ -44,8 +59,50 @@ pub fn version() -> Result<Version> {
     })
 }
 
+impl Version {
+    pub(crate) fn admit(self, function: &'static str, since: Since) -> Result<()> {
+        let oldest = since as u32;
+        if (oldest..=NEWEST).contains(&self.major) {
+            return Ok(());
+        }
+        Err(Error::UnsupportedVersion {
+            function,
+            oldest,
+            found: self,
+        })
+    }
+}
+
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.release)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_admitted_only_where_its_layout_is_known() {
+        let admit = |major, since| {
+            Version {
+                major,
+                minor: 1,
+                release: 0,
+            }
+            .admit("f", since)
+        };
+        let admitted = |since| {
+            (23..=28)
+                .filter(|major| admit(*major, since).is_ok())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(admitted(Since::V24), [24, 25, 26, 27]);
+        assert_eq!(admitted(Since::V27), [27]);
+        assert_eq!(
+            admit(25, Since::V26).unwrap_err().to_string(),
+            "unsupported version: f needs AMD SMI 26 to 27, but this is 25.1.0"
+        );
     }
 }

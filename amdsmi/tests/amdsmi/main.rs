@@ -1,0 +1,6 @@
+//! The safe API, through the real library.
+
+#![cfg(target_os = "linux")]
+
+mod any_gpu;
+mod simulated;

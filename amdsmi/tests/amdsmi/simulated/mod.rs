@@ -1,0 +1,19 @@
+//! Tests that set the simulated GPUs' files and read them through the library, or the reverse.
+
+/// Tests that each get a process and a machine with two GPUs of their own.
+macro_rules! machine_tests {
+    ($(fn $name:ident($machine:ident $(, $variable:ident = $value:literal)*) $body:block)+) => {$(
+        #[test]
+        #[ignore = "needs a GPU: run `cargo xtask test`"]
+        fn $name() {
+            let test = concat!(module_path!(), "::", stringify!($name));
+            super::machine::run(test, &[$((stringify!($variable), $value)),*], |$machine| $body);
+        }
+    )+};
+}
+
+mod machine;
+mod readings;
+mod settings;
+#[cfg(feature = "hip")]
+mod with_hip;
