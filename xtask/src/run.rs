@@ -9,6 +9,10 @@ use clap::Args;
 
 use crate::cargo;
 use crate::gpu::Target;
+use crate::test::RCCL_ON_LOOPBACK;
+
+/// The example that is a package of its own, so that the others build without its dependencies.
+const TOP: &str = "top";
 
 #[derive(Debug, Args)]
 pub(crate) struct Run {
@@ -23,11 +27,19 @@ impl Run {
     pub(crate) fn perform(self) -> Result<ExitCode> {
         let name = self.example[0].to_string_lossy();
         let source = source_of(&name)?;
-        cargo::build(&["--package", "rocm-examples", "--bin", &name])?;
+        let package = if name == TOP {
+            "rocm-top"
+        } else {
+            "rocm-examples"
+        };
+        cargo::build(&["--package", package, "--bin", &name])?;
         let example = cargo::built_path(&name)?;
         let mut command = match self.target.simulator(Some(&libraries_used_by(&source)))? {
             Some(simulator) => {
                 let mut command = simulator.command();
+                if source.contains("rccl::") {
+                    command.arg("--gpus=2").envs(RCCL_ON_LOOPBACK);
+                }
                 command.arg("--").arg(example);
                 command
             }
@@ -38,10 +50,16 @@ impl Run {
 }
 
 fn source_of(name: &str) -> Result<String> {
+    if name == TOP {
+        return Ok(fs::read_to_string(
+            cargo::workspace().join("examples/top/src/main.rs"),
+        )?);
+    }
     let folder = cargo::workspace().join("examples/src/bin");
     let mut names: Vec<String> = fs::read_dir(&folder)?
         .flatten()
         .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".rs")?.to_owned()))
+        .chain([TOP.to_owned()])
         .collect();
     names.sort();
     ensure!(
