@@ -1,18 +1,70 @@
 //! Safe bindings for RCCL, AMD's library of collective communication.
 //!
-//! So far they cover the library's [`version`]. Everything else is in the raw bindings, [`sys`].
+//! ```no_run
+//! use rccl::{Collectives, Config, Reduction};
 //!
-//! ```
-//! match rccl::version() {
-//!     Ok(version) => println!("RCCL {version}"),
-//!     Err(error) => println!("{error}"),
+//! let (mut streams, mut gradients) = (Vec::new(), Vec::new());
+//! for device in hip::Device::all()? {
+//!     let stream = device.create_stream()?;
+//!     gradients.push(stream.filled(1024, 1.0f32)?);
+//!     streams.push(stream);
 //! }
+//! let ranks = Config::new().connect_all(&streams)?;
+//! rccl::group(|group| {
+//!     for (rank, gradient) in ranks.iter().zip(&mut gradients) {
+//!         group.on(rank).all_reduce_in_place(gradient, Reduction::Sum)?;
+//!     }
+//!     Ok::<_, rccl::Error>(())
+//! })?;
+//! ranks[0].synchronize()?;
+//! assert_eq!(gradients[0].to_vec()?[0], ranks.len() as f32);
+//! # Ok::<(), rccl::Error>(())
 //! ```
+//!
+//! A [`Config`] makes [`Communicator`]s, each of which is one rank on one GPU. The operations are
+//! those of [`Collectives`]. They are queued on the communicator's stream, and their operands are
+//! ordered by [`hip`'s rule](hip#ordering). A thread that drives several ranks, or that both sends
+//! and receives, puts its calls in a [`group`].
+//!
+//! # What the ranks owe each other
+//!
+//! Every rank must make the same collective calls in the same order, with the same counts, types,
+//! operators and roots. No rank can see that alone. Ranks that disagree wait for each other until
+//! the deadline, or get wrong results, and RCCL's kernels may then write past a buffer's end.
+//! [`Config::compare_calls`] finds such a mistake before any data moves.
+//!
+//! # Deadlines
+//!
+//! Every call that waits for other ranks gives up after [`Config::timeout`], and aborts the
+//! communicator. Waits that `hip` makes, as in `to_vec`, know of no deadline and no abort: call
+//! [`Communicator::synchronize`] first.
 
+#[macro_use]
 mod error;
-mod version;
 
+mod call;
+mod collectives;
+mod communicator;
+mod compare;
+mod config;
+mod connect;
+mod element;
+mod group;
+mod handle;
+mod id;
+mod launch;
+mod memory;
+mod version;
+mod watchdog;
+
+pub use collectives::Collectives;
+pub use communicator::{AbortHandle, Communicator};
+pub use config::Config;
+pub use element::{Element, Fp8E4M3, Fp8E5M2, Reduction};
 pub use error::{Error, Result};
+pub use group::{Group, Member, group};
+pub use half::{bf16, f16};
 pub use hip::ErrorKind;
+pub use id::UniqueId;
 pub use rccl_sys as sys;
 pub use version::{Version, version};

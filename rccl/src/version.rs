@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::{Result, check};
+use crate::Result;
 
 /// A version of RCCL, numbered after the NCCL that it follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,9 +24,7 @@ pub struct Version {
 pub fn version() -> Result<Version> {
     let mut code = 0;
     // SAFETY: `code` is writable.
-    check("ncclGetVersion", unsafe {
-        rccl_sys::ncclGetVersion(&mut code)
-    }?)?;
+    unsafe { call!(ncclGetVersion(&mut code)) }?;
     let code = code.unsigned_abs();
     Ok(Version {
         major: code / 10_000,

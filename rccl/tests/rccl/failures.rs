@@ -1,0 +1,108 @@
+//! Ranks that do not do their part.
+
+use std::thread;
+use std::time::Duration;
+
+use rccl::{Collectives, Communicator, Error, ErrorKind, Reduction::Sum, UniqueId};
+
+use crate::support::{config, on_threads, streams, turn};
+
+/// Two ranks that have already connected for an all-reduce.
+fn connected_pair() -> Vec<Communicator> {
+    let ranks = config().connect_all(&streams(2)).unwrap();
+    on_threads(&ranks, |rank| {
+        let mut data = rank.stream().zeros::<f32>(8).unwrap();
+        rank.all_reduce_in_place(&mut data, Sum).unwrap();
+        rank.synchronize().unwrap();
+    });
+    ranks
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_rank_that_never_joins_is_a_timeout() {
+    let _turn = turn();
+    let config = config().timeout(Duration::from_secs(2));
+    let joined = config.join(&streams(1)[0], UniqueId::new().unwrap(), 0, 2);
+    assert_eq!(
+        joined.unwrap_err().to_string(),
+        "join: the other ranks did not do their part within 2s"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn rccls_own_failure_comes_with_its_words() {
+    let _turn = turn();
+    let outcome = config().network("pigeon").connect_all(&streams(1));
+    let error = outcome.unwrap_err();
+    let is_call = matches!(error, Error::Call { .. });
+    assert!(
+        is_call && error.to_string().contains("NET plugin"),
+        "{error}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_rank_that_skips_a_collective_is_a_timeout_that_frees_the_stream() {
+    let _turn = turn();
+    let ranks = connected_pair();
+    let (rank, stream) = (&ranks[0], ranks[0].stream());
+    let mut data = stream.zeros::<f32>(8).unwrap();
+    rank.all_reduce_in_place(&mut data, Sum).unwrap();
+    let error = rank.synchronize_timeout(Duration::from_millis(300));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::TimedOut);
+
+    assert!(matches!(rank.synchronize(), Err(Error::Aborted)));
+    let again = rank.all_reduce_in_place(&mut data, Sum);
+    assert!(matches!(again, Err(Error::Aborted)));
+    stream.fill(&mut data, 2.0).unwrap();
+    assert_eq!(data.to_vec().unwrap(), [2.0; 8]);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn another_thread_can_abort_a_wait_for_a_graph() {
+    let _turn = turn();
+    let ranks = connected_pair();
+    let (rank, stream) = (&ranks[0], ranks[0].stream());
+    let mut data = stream.zeros::<f32>(8).unwrap();
+    let record = || rank.all_reduce_in_place(&mut data, Sum);
+    let (graph, ()) = stream.capture(record).unwrap();
+    graph.launch().unwrap();
+
+    let handle = rank.abort_handle();
+    let watchdog = thread::spawn(move || {
+        thread::sleep(Duration::from_millis(300));
+        handle.abort();
+    });
+    assert!(matches!(rank.synchronize(), Err(Error::Aborted)));
+    watchdog.join().unwrap();
+    stream.synchronize().unwrap();
+    // The graph keeps what RCCL needs, so that even this is harmless.
+    graph.launch().unwrap();
+    stream.synchronize().unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn another_thread_can_abort_a_call_that_blocks() {
+    type Blocking = fn(&Communicator) -> rccl::Result<()>;
+    let calls: [Blocking; 2] = [
+        |rank| rank.send(&rank.stream().zeros::<f32>(8)?, 1),
+        |rank| rank.split(Some(0), 0).map(drop),
+    ];
+    let _turn = turn();
+    for call in calls {
+        let ranks = config().connect_all(&streams(2)).unwrap();
+        let outcome = thread::scope(|scope| {
+            scope.spawn(|| {
+                thread::sleep(Duration::from_millis(500));
+                ranks[0].abort();
+            });
+            call(&ranks[0]).and_then(|()| ranks[0].synchronize())
+        });
+        assert!(matches!(outcome, Err(Error::Aborted)), "{outcome:?}");
+    }
+}

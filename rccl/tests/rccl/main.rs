@@ -1,0 +1,11 @@
+//! The safe API against the real RCCL. Results are compared with sums made on the CPU.
+
+mod collectives;
+mod communicators;
+mod failures;
+mod ordering;
+mod processes;
+mod reductions;
+mod refusals;
+mod support;
+mod version;

@@ -1,0 +1,65 @@
+//! One process for each rank, over loopback.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use rccl::{Collectives, ErrorKind, Reduction::Sum, UniqueId};
+
+use crate::collectives::check_all;
+use crate::support::{again_as, config, role, streams, turn};
+
+const READY: &str = "rank 1 has done its part";
+
+/// Ends the process even if the test fails.
+struct Peer(Child);
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn be_the_peer() {
+    let mut id = [0; UniqueId::LEN];
+    io::stdin().read_exact(&mut id).unwrap();
+    let joined = config().join(&streams(2)[1], UniqueId::from_bytes(id), 1, 2);
+    check_all(joined.as_ref().unwrap()).unwrap();
+    println!("{READY}");
+    io::stdin().read_to_end(&mut Vec::new()).unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn two_processes_work_together_and_a_killed_one_is_an_error() {
+    if role().is_some() {
+        return be_the_peer();
+    }
+    let _turn = turn();
+    let id = UniqueId::new().unwrap();
+    let mut command = again_as("peer");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut peer = Peer(command.spawn().unwrap());
+    let input = peer.0.stdin.as_mut().unwrap();
+    input.write_all(id.as_bytes()).unwrap();
+
+    let rank = config().join(&streams(1)[0], id, 0, 2).unwrap();
+    check_all(&rank).unwrap();
+    let mut lines = BufReader::new(peer.0.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains(READY)));
+
+    let mut data = rank.stream().zeros::<i32>(134).unwrap();
+    rank.all_reduce_in_place(&mut data, Sum).unwrap();
+    drop(peer);
+    let error = rank
+        .synchronize_timeout(Duration::from_secs(1))
+        .unwrap_err();
+    // RCCL notices a lost peer only where it talks to it over the network.
+    assert!(
+        matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Other),
+        "{error}"
+    );
+    assert!(rank.is_aborted());
+    rank.stream().synchronize().unwrap();
+}

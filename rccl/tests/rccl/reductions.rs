@@ -1,0 +1,118 @@
+//! Every operator on every element type.
+
+use std::fmt::Debug;
+
+use rccl::{Collectives, Communicator, Element, Fp8E4M3, Fp8E5M2, Reduction, Result, bf16, f16};
+
+use crate::support::with_pair;
+
+/// Each result of these is exact in every type, 8-bit floats too.
+const UNSIGNED: [[f64; 4]; 2] = [[1.0, 2.0, 6.0, 0.0], [1.0, 4.0, 2.0, 2.0]];
+const SIGNED: [[f64; 4]; 2] = [[1.0, -2.0, 6.0, -1.0], [1.0, -4.0, 2.0, 3.0]];
+const FACTORS: [f64; 2] = [2.0, 1.0];
+
+fn check<T: Element + PartialEq + Debug>(
+    ranks: &[Communicator],
+    inputs: [[f64; 4]; 2],
+    from: impl Fn(f64) -> T,
+) -> Result<()> {
+    let upload = |rank: usize, values: &[f64]| {
+        let values: Vec<_> = values.iter().map(|&value| from(value)).collect();
+        ranks[rank].stream().upload(&values)
+    };
+    let factors = [upload(0, &FACTORS[..1])?, upload(1, &FACTORS[1..])?];
+    let scaled = |a, b| FACTORS[0] * a + FACTORS[1] * b;
+    type Case<'a, T> = ([Reduction<'a, T>; 2], fn(f64, f64) -> f64);
+    let cases: [Case<'_, T>; 7] = [
+        ([Reduction::Sum; 2], |a, b| a + b),
+        ([Reduction::Product; 2], |a, b| a * b),
+        ([Reduction::Min; 2], f64::min),
+        ([Reduction::Max; 2], f64::max),
+        ([Reduction::Average; 2], |a, b| (a + b) / 2.0),
+        (
+            FACTORS.map(|factor| Reduction::ScaledSum(from(factor))),
+            scaled,
+        ),
+        (
+            [0, 1].map(|rank| Reduction::ScaledSumBy(factors[rank].as_slice())),
+            scaled,
+        ),
+    ];
+    for (reductions, reference) in cases {
+        let mut data = [upload(0, &inputs[0])?, upload(1, &inputs[1])?];
+        rccl::group(|group| {
+            (ranks.iter().zip(&mut data).zip(reductions))
+                .try_for_each(|((rank, data), how)| group.on(rank).all_reduce_in_place(data, how))
+        })?;
+        let expected = [0, 1, 2, 3].map(|at| from(reference(inputs[0][at], inputs[1][at])));
+        for (rank, data) in ranks.iter().zip(&data) {
+            rank.synchronize()?;
+            let name = std::any::type_name::<T>();
+            assert_eq!(data.to_vec()?, expected, "{:?} of {name}", reductions[0]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn integers_reduce_as_on_the_cpu() {
+    with_pair(|ranks| {
+        check(ranks, SIGNED, |value| value as i8).unwrap();
+        check(ranks, SIGNED, |value| value as i32).unwrap();
+        check(ranks, SIGNED, |value| value as i64).unwrap();
+        check(ranks, UNSIGNED, |value| value as u8).unwrap();
+        check(ranks, UNSIGNED, |value| value as u32).unwrap();
+        check(ranks, UNSIGNED, |value| value as u64).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn unsigned_integers_are_not_taken_for_signed() {
+    fn greatest<T: Element>(ranks: &[Communicator], values: [T; 2]) -> Result<T> {
+        let upload = |rank: usize| ranks[rank].stream().upload(&[values[rank]]);
+        let mut data = [upload(0)?, upload(1)?];
+        rccl::group(|group| {
+            (ranks.iter().zip(&mut data)).try_for_each(|(rank, data)| {
+                group.on(rank).all_reduce_in_place(data, Reduction::Max)
+            })
+        })?;
+        ranks[0].synchronize()?;
+        Ok(data[0].to_vec()?[0])
+    }
+    with_pair(|ranks| {
+        assert_eq!(greatest(ranks, [1, u8::MAX]).unwrap(), u8::MAX);
+        assert_eq!(greatest(ranks, [1, u32::MAX]).unwrap(), u32::MAX);
+        assert_eq!(greatest(ranks, [1, u64::MAX]).unwrap(), u64::MAX);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn floats_reduce_as_on_the_cpu() {
+    with_pair(|ranks| {
+        check(ranks, SIGNED, f16::from_f64).unwrap();
+        check(ranks, SIGNED, bf16::from_f64).unwrap();
+        check(ranks, SIGNED, |value| value as f32).unwrap();
+        check(ranks, SIGNED, |value| value).unwrap();
+    });
+}
+
+/// The bits of a value that is zero or normal, and exact with `mantissa_bits`.
+fn eight_bits(value: f64, mantissa_bits: u32, bias: u64) -> u8 {
+    if value == 0.0 {
+        return 0;
+    }
+    let magnitude = value.abs().to_bits() - ((1023 - bias) << 52);
+    (magnitude >> (52 - mantissa_bits)) as u8 | u8::from(value < 0.0) << 7
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn eight_bit_floats_reduce_as_on_the_cpu_on_the_simulated_gpu() {
+    with_pair(|ranks| {
+        check(ranks, SIGNED, |value| Fp8E4M3(eight_bits(value, 3, 7))).unwrap();
+        check(ranks, SIGNED, |value| Fp8E5M2(eight_bits(value, 2, 15))).unwrap();
+    });
+}
