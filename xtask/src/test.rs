@@ -10,7 +10,7 @@ use crate::cargo;
 use crate::gpu::{Simulator, Target};
 
 /// Keeps RCCL on the loopback interface and off its fixed port.
-const RCCL_ON_LOOPBACK: [(&str, &str); 3] = [
+pub(crate) const RCCL_ON_LOOPBACK: [(&str, &str); 3] = [
     ("NCCL_SOCKET_IFNAME", "lo"),
     ("NCCL_IB_DISABLE", "1"),
     ("NCCL_RAS_ENABLE", "0"),
