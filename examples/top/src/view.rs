@@ -94,7 +94,7 @@ impl View {
             rest = below;
         }
         self.draw_processes(frame, rest);
-        let keys = format!(" q quit   ↑↓ scroll through {} GPUs", self.gpus.len());
+        let keys = format!(" q quit   ↑↓ scroll   GPUs: {}", self.gpus.len());
         frame.render_widget(keys.dim(), help);
     }
 

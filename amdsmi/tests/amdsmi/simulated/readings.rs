@@ -5,7 +5,52 @@ use std::{fs, thread};
 
 use amdsmi::*;
 
+/// An MI300's `gpu_metrics_v1_6`, after some ticks of which the power cap has throttled a quarter.
+fn mi300_metrics(ticks: u32) -> Vec<u8> {
+    let mut table = vec![0xff; 1664];
+    let mut put =
+        |offset: usize, bytes: &[u8]| table[offset..][..bytes.len()].copy_from_slice(bytes);
+    put(0, &[0x80, 6, 1, 6]);
+    put(10, &550u16.to_le_bytes());
+    put(
+        32,
+        &[4 * ticks, 0, ticks, 0, 0, 0]
+            .map(u32::to_le_bytes)
+            .concat(),
+    );
+    put(60, &[16u16, 320, 16, 32].map(u16::to_le_bytes).concat());
+    put(120, &[5u32, 6].map(u32::to_le_bytes).concat());
+    put(136, &700u64.to_le_bytes());
+    put(200, &900u64.to_le_bytes());
+    put(264, &[2100u16, 2050].map(u16::to_le_bytes).concat());
+    table
+}
+
 machine_tests! {
+    fn a_newer_table_of_metrics(m) {
+        m.write("gpu_metrics", &mi300_metrics(1));
+        let [gpu, _] = m.gpus();
+        m.reads(gpu.power().map(|power| power.watts), "Some(550)");
+        m.reads(gpu.compute_dies(), "2");
+        m.reads(gpu.metrics(), "Metrics { .. edge_celsius: None, .. die_mhz: [Some(2100), Some(2050)], .. xgmi_read_kib: [None, Some(700)], xgmi_written_kib: [None, Some(900)] }");
+        m.reads(gpu.pcie(), "Pcie { .. megatransfers: Some(32000), .. recoveries: None, naks_sent: Some(5), naks_received: Some(6) }");
+
+        // The library reads the table twice, and needs it to have moved on in between.
+        let mut ticks = 1..;
+        let throttling = (0..50).map(|_| thread::scope(|scope| {
+            let watcher = scope.spawn(|| gpu.throttling());
+            while !watcher.is_finished() {
+                m.write("next_metrics", &mi300_metrics(ticks.next().unwrap()));
+                fs::rename(m.path("next_metrics"), m.path("gpu_metrics")).unwrap();
+                thread::sleep(Duration::from_millis(5));
+            }
+            watcher.join().unwrap()
+        }));
+        let moved = |seen: &Result<Throttling>| seen.as_ref().is_ok_and(|seen| seen.power_percent > Some(0));
+        let seen = throttling.into_iter().find(moved).expect("no throttling was seen");
+        m.reads(seen, "Throttling { power_percent: Some(25), package_heat_percent: Some(0) .. }");
+    }
+
     fn identity(m) {
         m.set(&[("serial_number", "S-17"), ("fw_version/mec_fw_version", "0x0000004d")]);
         let [gpu, other] = m.gpus();
