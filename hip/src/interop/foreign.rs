@@ -48,7 +48,7 @@ pub(super) unsafe fn look_up<T>(
         ));
     }
     // Virtual memory is a run of allocations, each of whole pages. Past any other, an address is not
-    // looked up: HIP would make up an allocation for it, and crash as it frees that at exit.
+    // looked up: HIP would make up an allocation for it.
     let (mut first, mut known) = (None, 0);
     while known < bytes {
         let next = address.wrapping_byte_add(known);

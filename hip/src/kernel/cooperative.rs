@@ -1,8 +1,11 @@
 //! Launches whose blocks all run at once, so that they can wait for each other.
 
+use std::sync::Mutex;
+
 use hip_sys::hipFunctionLaunchParams;
 
 use super::grid::RawGrid;
+use crate::runtime::lock;
 use crate::{Device, Error, ErrorKind, Grid, Launch, Result};
 
 impl Launch<'_> {
@@ -36,7 +39,7 @@ impl Launch<'_> {
             } = raw;
             let (function, stream) = (self.kernel.as_raw(), op.raw_stream());
             // SAFETY: the arguments are ordered and fit the kernel, for which the caller vouches.
-            unsafe {
+            alone_if_first([device], || unsafe {
                 call!(hipModuleLaunchCooperativeKernel(
                     function,
                     b.x,
@@ -49,7 +52,7 @@ impl Launch<'_> {
                     stream,
                     pointers
                 ))
-            }
+            })
         })
         .map(drop)
     }
@@ -97,23 +100,24 @@ impl Launch<'_> {
     ///
     /// As for [`launch`](Self::launch). The operations of `gathered` are open.
     unsafe fn gather(
-        rest: &[Self],
+        launches: &[Self],
         grid: Grid,
         gathered: &mut Vec<hipFunctionLaunchParams>,
     ) -> Result<()> {
-        let Some((launch, rest)) = rest.split_first() else {
+        let Some(launch) = launches.get(gathered.len()) else {
             // The flag that skips the wait beforehand is also read as "run out of order".
             let flags = hip_sys::hipCooperativeLaunchMultiDeviceNoPostSync;
+            let devices = launches.iter().map(|launch| launch.stream.device());
             return match gathered.len() as u32 {
                 0 => Ok(()),
                 // SAFETY: each entry is checked and ordered, and its pointers are still alive.
-                count => unsafe {
+                count => alone_if_first(devices, || unsafe {
                     call!(hipModuleLaunchCooperativeKernelMultiDevice(
                         gathered.as_mut_ptr(),
                         count,
                         flags
                     ))
-                },
+                }),
             };
         };
         let opened = launch.submit(grid, |op, raw, pointers| {
@@ -132,7 +136,7 @@ impl Launch<'_> {
                 kernelParams: pointers,
             });
             // SAFETY: the caller's promise, and this operation is open.
-            unsafe { Self::gather(rest, grid, gathered) }
+            unsafe { Self::gather(launches, grid, gathered) }
         });
         opened.map(drop)
     }
@@ -164,4 +168,21 @@ fn require(operation: &'static str, device: Device, ability: i32) -> Result<()> 
         )),
         _ => Ok(()),
     }
+}
+
+/// HIP makes a GPU's cooperative queue at the first launch, with no lock. Two threads would each
+/// make one, and the one that leaks crashes the process at exit.
+fn alone_if_first(
+    devices: impl IntoIterator<Item = Device>,
+    launch: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    static WITH_QUEUE: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+    let mut with_queue = lock(&WITH_QUEUE);
+    let is_new = |device: &Device| !with_queue.contains(device);
+    let new: Vec<_> = devices.into_iter().filter(is_new).collect();
+    if new.is_empty() {
+        drop(with_queue);
+        return launch();
+    }
+    launch().inspect(|()| with_queue.extend(new))
 }

@@ -1,12 +1,13 @@
 //! Launches whose blocks wait for each other.
 
-use std::sync::LazyLock;
+use std::sync::{Barrier, LazyLock};
+use std::thread;
 
 use hip::ErrorKind::InvalidArgument;
 use hip::rtc::Program;
 use hip::{CodeObject, Device, Grid, Launch, Library, PinnedBuffer, Result};
 
-use crate::support::{assert_refused, device, stream};
+use crate::support::{assert_refused, device, in_own_process, stream};
 
 /// Each block numbers its own element, waits for all the others, and adds up the elements.
 const SOURCE: &str = r#"
@@ -80,4 +81,26 @@ fn simulated_gpus_meet_in_one_launch() -> Result<()> {
     let refused = unsafe { Launch::launch_multi_device(&twice, Grid::new(2, 64)) };
     assert_refused(refused, InvalidArgument, "two launches are on GPU 0");
     Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn the_process_exits_cleanly_after_threads_race_to_the_first_cooperative_launch() {
+    in_own_process(|| {
+        let code = Program::new(r#"extern "C" __global__ void mark(int* x) { *x = 1; }"#);
+        let module = device().load(&code.compile(device()).unwrap()).unwrap();
+        let (kernel, start) = (module.kernel("mark").unwrap(), Barrier::new(4));
+        let race = || {
+            let stream = stream();
+            let mut marked = stream.upload(&[0]).unwrap();
+            stream.synchronize().unwrap();
+            let mut launch = kernel.on(&stream);
+            launch.arg(&mut marked);
+            start.wait();
+            // SAFETY: the kernel writes one integer.
+            unsafe { launch.launch_cooperative(Grid::new(1, 1)) }.unwrap();
+            assert_eq!(marked.to_vec().unwrap(), [1]);
+        };
+        thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(race))));
+    });
 }
