@@ -39,10 +39,21 @@ fn pass_on_abort() {
     unsafe { libc::signal(libc::SIGABRT, pass as *const () as libc::sighandler_t) };
 }
 
+/// ROCm 7 too aborts at a fault if that would leave a core file.
+fn forbid_core_files() {
+    let none = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: it only reads the limit.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &none) }, 0);
+}
+
 /// Crashes a kernel while `wait` waits, and then drops everything and exits.
 #[track_caller]
 fn assert_reports_the_fault(name: &str, wait: impl Fn(&Stream, &Buffer<u32>) -> Result<()>) {
     in_own_process(|| {
+        forbid_core_files();
         let (stream, module) = (stream(), module());
         let total = module.global::<u32>(&stream, "total").unwrap();
         let (kernel, mut x) = (
