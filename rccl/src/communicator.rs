@@ -167,10 +167,16 @@ impl Communicator {
 
 impl Drop for Communicator {
     fn drop(&mut self) {
-        match thread::panicking() {
-            true => self.abort(),
-            // A failure has aborted it, which is all that is left to do.
-            false => drop(self.synchronize()),
+        if thread::panicking() {
+            self.abort();
+        }
+        if self.synchronize().is_err() && matches!(self.stream.is_idle(), Ok(false)) {
+            // Other work holds the stream up, and the handle's release would wait for it.
+            let (stream, handle) = (self.stream.clone(), self.handle.clone());
+            let _ = thread::Builder::new().spawn(move || {
+                let _ = stream.synchronize();
+                drop(handle);
+            });
         }
     }
 }

@@ -106,3 +106,21 @@ fn another_thread_can_abort_a_call_that_blocks() {
         assert!(matches!(outcome, Err(Error::Aborted)), "{outcome:?}");
     }
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn dropping_an_aborted_rank_does_not_wait_for_other_work_on_its_stream() {
+    let _turn = turn();
+    let rank = config().connect_all(&streams(1)).unwrap().remove(0);
+    let stream = rank.stream().clone();
+    let mut data = stream.zeros::<f32>(8).unwrap();
+    rank.all_reduce_in_place(&mut data, Sum).unwrap();
+    rank.abort();
+
+    let gate = hip::Semaphore::new(stream.device()).unwrap();
+    stream.wait_until(&gate, 1).unwrap();
+    drop(rank);
+    assert!(!stream.is_idle().unwrap());
+    gate.set(1).unwrap();
+    stream.synchronize().unwrap();
+}
