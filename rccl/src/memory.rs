@@ -23,7 +23,7 @@ impl Communicator {
     /// can reach it directly. It is a buffer like any other, at home on the rank's stream.
     ///
     /// Make it once and keep it: this is slow, and dropping it waits for the GPU. If one rank gives
-    /// a call registered buffers, all must.
+    /// a call registered buffers, all must. RCCL 2.27 registers only with `NCCL_LOCAL_REGISTER=1`.
     #[doc(alias(
         "ncclMemAlloc",
         "ncclMemFree",

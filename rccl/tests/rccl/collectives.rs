@@ -3,7 +3,7 @@
 use hip::Buffer;
 use rccl::{Collectives, Communicator, Reduction::Sum, Result};
 
-use crate::support::{again_as, config, on_threads, role, streams, sums, turn, values, with_pair};
+use crate::support::{config, on_threads, passes_again_with, streams, sums, values, with_pair};
 
 const PART: usize = 67;
 
@@ -129,14 +129,7 @@ fn every_collective_is_right_on_two_gpus() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn every_collective_is_right_on_four_simulated_gpus() {
-    let _turn = turn();
-    if role().is_none() {
-        let output = again_as("four").env("ROCM_SIM_GPUS", "4").output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            output.status.success() && printed.contains("1 passed"),
-            "{output:?}"
-        );
+    if passes_again_with("ROCM_SIM_GPUS", "4") {
         return;
     }
     on_threads(config().connect_all(&streams(4)).unwrap(), |rank| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hip::Semaphore;
 use rccl::{Collectives, Communicator, Reduction::Sum, Result};
 
-use crate::support::{on_threads, sums, values, with_pair};
+use crate::support::{on_threads, passes_again_with, sums, values, with_pair};
 
 const LEN: usize = 100;
 
@@ -71,6 +71,10 @@ fn a_captured_collective_runs_at_each_launch() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn registered_buffers_carry_a_collective() {
+    // RCCL ignores a registration unless this is set.
+    if passes_again_with("NCCL_LOCAL_REGISTER", "1") {
+        return;
+    }
     on_both(|rank| {
         let mut data = rank.registered_zeros::<i32>(LEN)?;
         assert_eq!(data.to_vec()?, [0; LEN]);

@@ -74,3 +74,15 @@ pub(crate) fn again_as(role: &str) -> Command {
 pub(crate) fn role() -> Option<String> {
     env::var(ROLE).ok()
 }
+
+/// Demands that the calling test passes in a process with this variable set. False in that process.
+pub(crate) fn passes_again_with(variable: &str, value: &str) -> bool {
+    if role().is_some() {
+        return false;
+    }
+    let _turn = turn();
+    let output = again_as("alone").env(variable, value).output().unwrap();
+    let has_run = String::from_utf8_lossy(&output.stdout).contains("1 passed");
+    assert!(output.status.success() && has_run, "{output:?}");
+    true
+}
