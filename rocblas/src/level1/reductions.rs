@@ -242,8 +242,16 @@ impl Blas {
         routine.run(self, |call, [x, results], []| unsafe {
             let call = call.widened(needs_wide);
             match extreme {
-                Extreme::Largest => routine!(call, T, [isamax idamax icamax izamax], (n, x.at, incx => x.stride; results.at)),
-                Extreme::Smallest => routine!(call, T, [isamin idamin icamin izamin], (n, x.at, incx => x.stride; results.at)),
+                Extreme::Largest => typed!(
+                    wide_batches!(call),
+                    T { S => isamax, D => idamax, C => icamax, _ => izamax },
+                    (n, x.at, incx => x.stride; results.at)
+                ),
+                Extreme::Smallest => typed!(
+                    wide_batches!(call),
+                    T { S => isamin, D => idamin, C => icamin, _ => izamin },
+                    (n, x.at, incx => x.stride; results.at)
+                ),
             }
         })
     }
