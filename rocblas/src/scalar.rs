@@ -32,7 +32,7 @@ pub trait HalfFloat: Float<Compute = f32> {}
 /// Every [`Float`] can be stored as itself, the 16-bit ones as `f32` too, and `i8` as `i32`. Any
 /// other pair does not compile:
 ///
-/// ```compile_fail,E0277
+/// ```compile_fail,E0308
 /// # use rocblas::*;
 /// fn product(blas: &Blas, a: Matrix<f32>, c: MatrixMut<f16>) -> Result<()> {
 ///     blas.gemm(1.0, a, a, 0.0, c)
