@@ -14,7 +14,7 @@ use rocm_loader::Library;
 use crate::cache::{Cache, create_private, path_in};
 use crate::catalog::{Component, Series};
 
-const DRIVER_FILE: &str = "librocm_sim_driver.so";
+const DRIVER_FILE: &str = "rocm-sim-driver";
 
 /// Debian's folder for this architecture's libraries, and the dynamic loader in it.
 const ARCHITECTURE: (&str, &str) = if cfg!(target_arch = "aarch64") {
@@ -108,8 +108,8 @@ fn driver_library() -> Result<PathBuf> {
     };
     ensure!(
         driver.is_file(),
-        "the simulated driver is not at {}: build it with `cargo build -p rocm-sim-driver`, \
-         or set ROCM_SIM_DRIVER to its path",
+        "the simulated driver is not at {}: it is installed with rocm-sim, so keep the two in one \
+         folder, or set ROCM_SIM_DRIVER to its path",
         driver.display()
     );
     Ok(driver)

@@ -49,7 +49,7 @@ impl Simulator {
             cfg!(target_os = "linux"),
             "the simulator runs on Linux only"
         );
-        cargo::build(&["--package", "rocm-sim", "--package", "rocm-sim-driver"])?;
+        cargo::build(&["--package", "rocm-sim"])?;
         Ok(Self {
             program: cargo::built_path("rocm-sim")?,
             options: Vec::new(),

@@ -32,6 +32,9 @@ enum Task {
     /// Run a sample of AMD's own rocBLAS and rocFFT tests on the simulator
     #[command(disable_help_flag = true)]
     Conformance(Forwarded),
+    /// Package the crates, then install and use them from outside the checkout
+    #[command(disable_help_flag = true)]
+    DistCheck(Forwarded),
 }
 
 /// Arguments that another program reads, `--help` among them.
@@ -67,5 +70,6 @@ fn perform(task: Task) -> Result<ExitCode> {
             Simulator::build()?;
             conformance.hand_to("xtask-conformance")
         }
+        Task::DistCheck(check) => check.hand_to("xtask-dist"),
     }
 }
