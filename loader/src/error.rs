@@ -24,9 +24,9 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The library is in none of the places searched.
+    /// The library is in none of the places searched, or does not exist for this system.
     NotInstalled,
-    /// `ROCM_PATH`, `HIP_PATH` or a path from the program does not lead to ROCm.
+    /// `ROCM_PATH`, `ROCM_HOME`, `HIP_PATH` or a path from the program does not lead to ROCm.
     BadPath,
     /// The file is damaged, is for another processor, or lacks a library that it needs.
     Unloadable,
@@ -141,7 +141,8 @@ impl Error {
             .find(|kind| *kind != ErrorKind::NotInstalled)
             .unwrap_or(ErrorKind::NotInstalled);
         let advice = match kind {
-            _ if !cfg!(target_os = "linux") => "ROCm is supported on Linux only",
+            _ if !Library::Hip.exists_on_this_os() => "ROCm exists for Linux and Windows only",
+            _ if !library.exists_on_this_os() => "it exists for Linux only",
             ErrorKind::TooOld => "ROCm 6.0 or later is needed",
             ErrorKind::Conflict => "it would mix two ROCm installs in one process",
             ErrorKind::Unloadable => "repair the install, or set ROCM_PATH to another one",

@@ -1,14 +1,20 @@
 //! One install of ROCm on disk: its folders, its libraries and its release.
 
 use std::cmp::Reverse;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
+use crate::platform::{Platform, is_named, multiarch};
 use crate::{Error, ErrorKind, Library, Release};
+
+/// AMD's wheels put HIP in one package, and the mathematics in others beside it.
+pub(crate) const WHEEL_OF_HIP: &str = "_rocm_sdk_core";
+const WHEELS_OF_LIBRARIES: &str = "_rocm_sdk_libraries";
 
 /// An install of ROCm on disk. Looking at one loads nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Install {
+    platform: Platform,
     root: PathBuf,
     lib_dirs: Vec<PathBuf>,
 }
@@ -28,65 +34,68 @@ impl Install {
 
     /// As [`Self::at`], with an error that says where the path came from.
     pub(crate) fn named_by(source: &str, path: &Path) -> Result<Self, Error> {
-        let bad_path = |reason: &str| {
-            let summary = format!(
-                "{source} is `{}`, but {reason}; name the folder that holds ROCm's `lib`, \
-                 such as /opt/rocm",
-                path.display()
-            );
+        Self::read(Platform::HOST, path).map_err(|reason| {
+            let (path, advice) = (path.display(), Platform::HOST.path_advice());
+            let summary = format!("{source} is `{path}`, but {reason}; {advice}");
             Error::new(ErrorKind::BadPath, summary)
-        };
-        let folder = fs::canonicalize(path)
-            .and_then(|folder| fs::read_dir(&folder).map(|_| folder))
-            .map_err(|error| bad_path(&format!("that folder cannot be read: {error}")))?;
-        let roots = [folder.clone(), folder.join("usr"), folder.join("core")];
+        })
+    }
+
+    /// The install at `path` by the rules of `platform`, or why there is none.
+    pub(crate) fn read(platform: Platform, path: &Path) -> Result<Self, String> {
+        fs::read_dir(path).map_err(|error| format!("that folder cannot be read: {error}"))?;
+        let folder = real_path(path);
+        let roots = platform.roots_meant_by(&folder);
         let with_libraries = roots
             .iter()
-            .flat_map(|root| lib_dirs_under(root))
+            .flat_map(|root| platform.lib_dirs_under(root))
             .chain([folder.join(multiarch()), folder])
-            .filter_map(|dir| Self::with_libraries_in(&dir))
+            .filter(|dir| holds_rocm(platform, dir))
+            .map(|dir| Self::around_on(platform, &dir))
             // A distribution may keep a stray library in `lib` and the rest in `lib64`.
             .min_by_key(|install| install.library(Library::Hip).is_none());
         let with_headers = || {
-            let lib_dirs = Vec::new();
-            let root = roots.into_iter().find(|root| include_dir(root).is_some())?;
-            Some(Self { root, lib_dirs })
+            Some(Self {
+                platform,
+                root: roots.into_iter().find(|root| include_dir(root).is_some())?,
+                lib_dirs: Vec::new(),
+            })
         };
         with_libraries
             .or_else(with_headers)
-            .ok_or_else(|| bad_path("ROCm is not there"))
-    }
-
-    /// The install whose libraries are directly in `dir`, if any are.
-    pub(crate) fn with_libraries_in(dir: &Path) -> Option<Self> {
-        let holds_rocm = entries(dir).iter().any(|file| {
-            let name = file.file_name().unwrap_or_default();
-            let is_named = |library: &Library| library.version_in(name).is_some();
-            Library::ALL.iter().any(is_named)
-        });
-        holds_rocm.then(|| Self::around(dir))
+            .ok_or_else(|| "ROCm is not there".to_owned())
     }
 
     /// The install that the library folder `dir` belongs to.
     pub(crate) fn around(dir: &Path) -> Self {
+        Self::around_on(Platform::HOST, dir)
+    }
+
+    fn around_on(platform: Platform, dir: &Path) -> Self {
         let dir = real_path(dir);
         let root = dir
             .ancestors()
             .skip(1)
             .take(2)
-            .find(|root| lib_dirs_under(root).contains(&dir))
+            .find(|root| platform.lib_dirs_under(root).contains(&dir))
             .unwrap_or(&dir)
             .to_owned();
         let mut lib_dirs = vec![dir];
-        // AMD's wheels put HIP in one package and the mathematics in others beside it.
-        if let Some(site) = root.parent().filter(|_| root.ends_with("_rocm_sdk_core")) {
-            let packages = entries_named(site, "_rocm_sdk_libraries");
-            lib_dirs.extend(packages.iter().map(|package| package.join("lib")));
+        if let Some(site) = root.parent().filter(|_| starts_with(&root, WHEEL_OF_HIP)) {
+            let packages = entries_named(site, WHEELS_OF_LIBRARIES);
+            let dirs = packages
+                .iter()
+                .flat_map(|root| platform.lib_dirs_under(root));
+            lib_dirs.extend(dirs.filter(|dir| dir.is_dir()));
         }
-        Self { root, lib_dirs }
+        Self {
+            platform,
+            root,
+            lib_dirs,
+        }
     }
 
-    /// The folder that holds `lib` and `include`, with links resolved.
+    /// The folder that holds `lib` (on Windows `bin`) and `include`, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -110,18 +119,26 @@ impl Install {
     pub fn release(&self) -> Option<Release> {
         let recorded = fs::read_to_string(self.root.join(".info/version")).ok();
         recorded.as_deref().and_then(Release::parse).or_else(|| {
-            let (prefix, number) = self.root.file_name()?.to_str()?.split_once('-')?;
-            Release::parse(number).filter(|_| matches!(prefix, "rocm" | "core"))
+            let name = self.root.file_name()?.to_str()?;
+            match name.split_once('-') {
+                Some(("rocm" | "core", number)) => Release::parse(number),
+                _ if is_named(self.root.parent()?, "ROCm") => Release::parse(name),
+                _ => None,
+            }
         })
     }
 
     /// The files of `library`, each under one name: highest major version first, a bare `.so` last.
     pub(crate) fn files_of(&self, library: Library) -> Vec<PathBuf> {
+        let version = |file: &Path| self.platform.version_in(library, file.file_name()?);
         let mut files: Vec<_> = (self.lib_dirs.iter())
             .flat_map(|dir| entries(dir))
-            .filter_map(|file| Some((library.version_in(file.file_name()?)?, file)))
+            .filter_map(|file| Some((version(&file)?, file)))
             .collect();
-        files.sort_by_key(|(version, _)| (Reverse(version.first().copied()), version.len()));
+        files.sort_by_cached_key(|(version, _)| {
+            let major = version.first().copied();
+            (Reverse(major), version.len(), Reverse(version.clone()))
+        });
         let files = files.into_iter().map(|(_, file)| file);
         distinct_by(files, |file| real_path(file))
     }
@@ -132,6 +149,11 @@ impl Install {
         files.find(|file| file.is_file())
     }
 
+    /// Whether this is the HIP that Windows's display driver brings, with no other library.
+    pub(crate) fn is_drivers(&self) -> bool {
+        self.platform.is_drivers(&self.root)
+    }
+
     /// Whether `file` is, under whatever name, this install's copy of `library`.
     pub(crate) fn holds(&self, library: Library, file: &Path) -> bool {
         let own = self.files_of(library);
@@ -139,14 +161,12 @@ impl Install {
     }
 }
 
-fn lib_dirs_under(root: &Path) -> [PathBuf; 3] {
-    let lib = root.join("lib");
-    [lib.clone(), root.join("lib64"), lib.join(multiarch())]
-}
-
-/// Debian's folder under `lib` for this processor.
-fn multiarch() -> String {
-    format!("{}-linux-gnu", env::consts::ARCH)
+fn holds_rocm(platform: Platform, dir: &Path) -> bool {
+    entries(dir).iter().any(|file| {
+        let name = file.file_name().unwrap_or_default();
+        let is_it = |library: &Library| platform.version_in(*library, name).is_some();
+        Library::ALL.iter().any(is_it)
+    })
 }
 
 fn include_dir(root: &Path) -> Option<PathBuf> {
@@ -166,16 +186,24 @@ fn entries(dir: &Path) -> Vec<PathBuf> {
 /// The entries of `dir` whose names start with `prefix`.
 pub(crate) fn entries_named(dir: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut paths = entries(dir);
-    paths.retain(|path| {
-        let name = path.file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(prefix.as_bytes())
-    });
+    paths.retain(|path| starts_with(path, prefix));
     paths
+}
+
+fn starts_with(path: &Path, prefix: &str) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(prefix.as_bytes())
 }
 
 /// `path` with its links resolved, or as it is if it leads nowhere.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    let resolved = cfg_select! {
+        // The standard library gives `\\?\C:\`, after which the `/` that rocBLAS appends to its own
+        // path is no separator.
+        windows => dunce::canonicalize(path),
+        _ => fs::canonicalize(path),
+    };
+    resolved.unwrap_or_else(|_| path.to_owned())
 }
 
 pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -16,9 +16,10 @@
 //!
 //! 1. A copy that the process has already loaded.
 //! 2. The path given to [`set_rocm_path`].
-//! 3. `ROCM_PATH`, or else `HIP_PATH`.
+//! 3. The first of `ROCM_PATH`, `ROCM_HOME` and `HIP_PATH` that is set.
 //! 4. The folders that the system's dynamic linker searches.
-//! 5. The known layouts (`/opt/rocm*`, conda, Python wheels), newest first.
+//! 5. The known layouts (`/opt/rocm*`, `Program Files\AMD\ROCm`, conda, Python wheels), newest first.
+//! 6. On Windows, the display driver's HIP in System32.
 //!
 //! A path from step 2 or 3 ends the search: if it is wrong, that is the error. Once HIP is chosen,
 //! the libraries that build on it come from the same install. Nothing is ever unloaded.
@@ -30,6 +31,7 @@ mod layouts;
 mod library;
 mod load;
 mod os;
+mod platform;
 mod release;
 mod search;
 mod setting;

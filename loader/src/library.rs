@@ -1,9 +1,10 @@
-//! The libraries that can be loaded, and the names of their files.
+//! The libraries that can be loaded, with one row of facts for each.
 
 use std::ffi::{CStr, OsStr};
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::platform::Platform;
 use crate::{Error, Loaded, load, search};
 
 /// One of ROCm's shared libraries.
@@ -26,9 +27,17 @@ pub enum Library {
 
 struct Facts {
     name: &'static str,
+    /// The name of its file, without `lib`, version and extension.
     stem: &'static str,
     /// A function that every supported version exports.
     marker: &'static CStr,
+    systems: Systems,
+}
+
+/// The operating systems that AMD makes a library for.
+enum Systems {
+    Both,
+    Linux,
 }
 
 impl Library {
@@ -42,16 +51,18 @@ impl Library {
         Self::AmdSmi,
     ];
 
+    #[rustfmt::skip]
     const fn facts(self) -> Facts {
-        let (name, stem, marker) = match self {
-            Self::Hip => ("HIP", "libamdhip64", c"hipRuntimeGetVersion"),
-            Self::Hiprtc => ("hipRTC", "libhiprtc", c"hiprtcVersion"),
-            Self::Rocblas => ("rocBLAS", "librocblas", c"rocblas_create_handle"),
-            Self::Rocfft => ("rocFFT", "librocfft", c"rocfft_setup"),
-            Self::Rccl => ("RCCL", "librccl", c"ncclGetVersion"),
-            Self::AmdSmi => ("AMD SMI", "libamd_smi", c"amdsmi_init"),
+        use Systems::{Both, Linux};
+        let (name, stem, marker, systems) = match self {
+            Self::Hip     => ("HIP",     "amdhip64", c"hipRuntimeGetVersion",  Both),
+            Self::Hiprtc  => ("hipRTC",  "hiprtc",   c"hiprtcVersion",         Both),
+            Self::Rocblas => ("rocBLAS", "rocblas",  c"rocblas_create_handle", Both),
+            Self::Rocfft  => ("rocFFT",  "rocfft",   c"rocfft_setup",          Both),
+            Self::Rccl    => ("RCCL",    "rccl",     c"ncclGetVersion",        Linux),
+            Self::AmdSmi  => ("AMD SMI", "amd_smi",  c"amdsmi_init",           Linux),
         };
-        Facts { name, stem, marker }
+        Facts { name, stem, marker, systems }
     }
 
     /// The name as AMD writes it, such as `rocBLAS`.
@@ -91,6 +102,13 @@ impl Library {
         self.locate().is_ok()
     }
 
+    /// Whether AMD makes the library for this operating system: every one for Linux, all but RCCL
+    /// and AMD SMI for Windows, and none for macOS.
+    pub const fn exists_on_this_os(self) -> bool {
+        cfg!(target_os = "linux")
+            || (cfg!(windows) && matches!(self.facts().systems, Systems::Both))
+    }
+
     pub(crate) const fn stem(self) -> &'static str {
         self.facts().stem
     }
@@ -104,23 +122,9 @@ impl Library {
         !matches!(self, Self::Hip | Self::AmdSmi)
     }
 
-    /// The numbers after `.so` in `file_name`, if that names this library.
+    /// The version numbers in `file_name`, if that names this library on this system.
     pub(crate) fn version_in(self, file_name: &OsStr) -> Option<Vec<u32>> {
-        let (tag, version) = file_name
-            .to_str()?
-            .strip_prefix(self.stem())?
-            .split_once(".so")?;
-        // Python wheels rename what they bundle to `libname-1a2b3c4d.so`.
-        let is_hash = |hash: &str| hash.len() >= 8 && hash.bytes().all(|b| b.is_ascii_hexdigit());
-        if !tag.is_empty() && !tag.strip_prefix('-').is_some_and(is_hash) {
-            return None;
-        }
-        if version.is_empty() {
-            return Some(Vec::new());
-        }
-        // A development build of HIP ends in its commit: `.so.7.2.53211-1a2b3c4`.
-        let numbers = version.strip_prefix('.')?.split('-').next()?;
-        numbers.split('.').map(|part| part.parse().ok()).collect()
+        Platform::HOST.version_in(self, file_name)
     }
 }
 
@@ -133,22 +137,6 @@ impl fmt::Display for Library {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn file_names_are_told_from_their_neighbours() {
-        let version = |name: &str| Library::Hiprtc.version_in(name.as_ref());
-        assert_eq!(version("libhiprtc.so"), Some(vec![]));
-        assert_eq!(version("libhiprtc.so.7"), Some(vec![7]));
-        assert_eq!(version("libhiprtc.so.7.2.5-1a2b3c4"), Some(vec![7, 2, 5]));
-        assert_eq!(version("libhiprtc-0badf00d.so.6"), Some(vec![6]));
-        for other in [
-            "libhiprtc-builtins.so.7",
-            "libhiprtc.so.7.bak",
-            "libhiprtc.a",
-        ] {
-            assert_eq!(version(other), None, "{other}");
-        }
-    }
 
     #[test]
     fn all_is_in_the_order_of_the_variants() {

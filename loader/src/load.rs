@@ -1,18 +1,19 @@
 //! Opens each library once, with its dependencies from the same install.
 
 use std::ffi::{CStr, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 use crate::error::Rejection;
-use crate::install::{is_same_file, real_path};
+use crate::install::{entries_named, is_same_file, real_path};
 use crate::os::{self, Handle};
-use crate::search::{Candidate, search};
+use crate::platform::{Platform, is_named, is_rocms};
+use crate::search::{Candidate, ensure_exists, search};
 use crate::{Error, ErrorKind, Install, Library, Origin, setting};
 
-/// How the file names of ROCm's own libraries start. Others are left to the dynamic linker.
-const ROCM_PREFIXES: [&str; 5] = ["libamd_", "libhip", "libhsa", "librccl", "libroc"];
+/// HIP exports this from ROCm 6 on.
+const SINCE_ROCM_6: &CStr = c"hipGetDevicePropertiesR0600";
 
 static OUTCOMES: [OnceLock<Result<Loaded, Error>>; Library::ALL.len()] =
     [const { OnceLock::new() }; _];
@@ -41,7 +42,9 @@ impl Loaded {
         self.candidate.origin
     }
 
-    /// The version of its binary interface: the 5 of `librocblas.so.5`.
+    /// The version of its binary interface: the 5 of `librocblas.so.5`, the 7 of `amdhip64_7.dll`.
+    ///
+    /// `None` where no name carries it, as with `rocblas.dll`.
     pub fn abi_version(&self) -> Option<u32> {
         self.candidate.major
     }
@@ -69,6 +72,7 @@ pub(crate) fn outcome(library: Library) -> Option<&'static Result<Loaded, Error>
 
 pub(crate) fn load(library: Library) -> Result<&'static Loaded, Error> {
     let outcome = OUTCOMES[library as usize].get_or_init(|| {
+        ensure_exists(library)?;
         setting::make_final();
         let hip = library.follows_hip().then(|| load(Library::Hip));
         let hip = hip.transpose()?;
@@ -88,6 +92,7 @@ fn open(
         install: &candidate.install,
         expected: Vec::new(),
         handles: Vec::new(),
+        failure: None,
     };
     let in_process = match candidate.origin {
         Origin::Process => crate::search::mapped(library).and_then(|file| Handle::mapped(&file)),
@@ -97,20 +102,32 @@ fn open(
         Some(handle) => handle,
         None => {
             dependencies.open(&candidate.linkage.needed);
-            Handle::open(&candidate.path)?
+            let cause = dependencies.failure.take();
+            dependencies.open(&opened_by_name(library, &candidate.install));
+            // The linker would call a dependency that failed absent, and not say what that lacks.
+            Handle::open(&candidate.path).map_err(|rejection| cause.unwrap_or(rejection))?
         }
     };
     // ROCm's libraries register exit handlers and GPU code as they load, so even one that is
     // refused below is never closed.
     let handle = &*Box::leak(Box::new(handle));
+    std::mem::take(&mut dependencies.handles).leak();
 
     if handle.symbol(library.marker()).is_none() {
         let marker = library.marker().to_string_lossy();
         let reason = format!("it is not {library}, for it has no `{marker}`");
         return Err(Rejection::new(ErrorKind::Unloadable, reason));
     }
+    // A wheel may have taken the version out of both the file's name and its soname.
+    if library == Library::Hip && candidate.major.is_none() && handle.symbol(SINCE_ROCM_6).is_none()
+    {
+        let symbol = SINCE_ROCM_6.to_string_lossy();
+        let reason = format!("it is from ROCm 5 or earlier, for it has no `{symbol}`");
+        return Err(Rejection::new(ErrorKind::TooOld, reason));
+    }
     dependencies.check()?;
-    // A look-up goes on into a library's dependencies, so this finds the HIP that it will call.
+    // On Linux a look-up goes on into a library's dependencies, so this finds the HIP that it will
+    // call. Windows binds by the file's name, which the search has compared.
     if let Some(hip) = hip
         && let Some(bound) = handle.symbol(Library::Hip.marker())
         && Some(bound) != hip.handle.symbol(Library::Hip.marker())
@@ -128,30 +145,49 @@ fn open(
     })
 }
 
+/// The names of the install's files that `library` will ask the system for once it runs.
+fn opened_by_name(library: Library, install: &Install) -> Vec<String> {
+    let mut files = Vec::new();
+    for prefix in Platform::HOST.opened_by_name(library) {
+        let dirs = install.lib_dirs().iter().filter(|_| !install.is_drivers());
+        files.extend(dirs.flat_map(|dir| entries_named(dir, prefix)));
+    }
+    let name = |file: &PathBuf| Some(file.file_name()?.to_str()?.to_owned());
+    files.iter().filter_map(name).collect()
+}
+
 /// The ROCm libraries that a library needs, opened ahead of it by their paths.
 ///
-/// The dynamic linker reuses what is open before it searches, so `LD_LIBRARY_PATH` cannot swap in
-/// those of another install, and an install without a run path works wherever it lies.
+/// The dynamic linker reuses what is open before it searches, so `LD_LIBRARY_PATH` or System32
+/// cannot swap in those of another install, and an install without a run path works wherever it lies.
 struct Dependencies<'a> {
     install: &'a Install,
     expected: Vec<String>,
-    /// Held until the library itself holds them, and released if it fails to open.
+    /// Released if the library fails to open.
     handles: Vec<Handle>,
+    /// Why the first one that failed did so.
+    failure: Option<Rejection>,
 }
 
 impl Dependencies<'_> {
     fn open(&mut self, needed: &[String]) {
         for name in needed {
-            if ROCM_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            if is_rocms(name)
                 && !self.expected.contains(name)
                 && !os::is_mapped(name)
                 && let Some(file) = self.install.file_named(name)
             {
                 self.expected.push(name.clone());
-                // A failure shows when the library itself is opened, or else in `check`.
-                if let Ok(linkage) = os::read_linkage(&file) {
+                let opened = os::read_linkage(&file).and_then(|linkage| {
                     self.open(&linkage.needed);
-                    self.handles.extend(Handle::open(&file));
+                    Handle::open(&file)
+                });
+                match opened {
+                    Ok(handle) => self.handles.push(handle),
+                    Err(Rejection { kind, reason }) => {
+                        let reason = format!("its dependency {name} does not load: {reason}");
+                        self.failure.get_or_insert(Rejection { kind, reason });
+                    }
                 }
             }
         }
@@ -160,7 +196,7 @@ impl Dependencies<'_> {
     /// Compares what was really mapped with what the install has.
     fn check(&self) -> Result<(), Rejection> {
         for file in os::mapped_files() {
-            if let Some(name) = self.expected.iter().find(|name| file.ends_with(name))
+            if let Some(name) = self.expected.iter().find(|name| is_named(&file, name))
                 && let Some(own) = self.install.file_named(name)
                 && !is_same_file(&own, &file)
             {

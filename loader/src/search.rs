@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Rejection;
 use crate::install::{distinct_by, is_same_file, real_path};
 use crate::os::{self, Linkage};
+use crate::platform::Platform;
 use crate::{Attempt, Error, ErrorKind, Install, Library, layouts, load, setting};
 
 /// ROCm 5 lays out its structs and numbers its enums differently.
@@ -21,12 +22,15 @@ pub enum Origin {
     Program,
     /// The environment variable of this name.
     Variable(&'static str),
-    /// The dynamic linker's path: the program's run path, `LD_LIBRARY_PATH` and `ldconfig`.
+    /// The dynamic linker's path: the program's run path, `LD_LIBRARY_PATH` and `ldconfig`. On
+    /// Windows, the program's folder and `PATH`.
     System,
     /// A folder where installers put ROCm.
     KnownLayout,
     /// The install that HIP came from.
     BesideHip,
+    /// System32, where Windows's display driver puts a HIP of its own.
+    Driver,
 }
 
 impl fmt::Display for Origin {
@@ -38,6 +42,7 @@ impl fmt::Display for Origin {
             Self::System => "system library path",
             Self::KnownLayout => "known layout",
             Self::BesideHip => "beside HIP",
+            Self::Driver => "display driver",
         })
     }
 }
@@ -55,7 +60,7 @@ pub(crate) struct Candidate {
 
 /// Every install on disk that a search would consider, in its order. Nothing is loaded.
 ///
-/// If the program, `ROCM_PATH` or `HIP_PATH` names an install, that is the only one. An install
+/// If the program or a variable such as `ROCM_PATH` names an install, that is the only one. An install
 /// may be partial or too old: ask it for [`library`](Install::library), or use [`Library::locate`].
 ///
 /// # Errors
@@ -75,11 +80,18 @@ fn places() -> Result<Vec<(Origin, Install)>, Error> {
     if let Some(named) = setting::named()? {
         return Ok(vec![named]);
     }
-    let system = os::library_path().into_iter();
-    let system = system.map(|dir| (Origin::System, Install::around(&dir)));
-    let default = Install::around(&Path::new(layouts::DEFAULT_ROOT).join("lib"));
-    let known = layouts::known().into_iter().chain([default]);
-    let places = system.chain(known.map(|install| (Origin::KnownLayout, install)));
+    let system = os::library_path()
+        .into_iter()
+        .map(|dir| Install::around(&dir));
+    // The driver's HIP is often older than an install's, and has no libraries with it.
+    let (driver, system): (Vec<_>, _) = system.partition(Install::is_drivers);
+    let places = [
+        (Origin::System, system),
+        (Origin::KnownLayout, layouts::known()),
+        (Origin::Driver, driver),
+    ];
+    let places = (places.into_iter())
+        .flat_map(|(origin, installs)| installs.into_iter().map(move |install| (origin, install)));
     Ok(distinct_by(places, |(_, install)| install.clone()))
 }
 
@@ -97,8 +109,17 @@ pub(crate) fn locate(library: Library) -> Result<Candidate, Error> {
         let loaded = outcome.as_ref().map_err(Error::clone)?;
         return Ok(loaded.candidate().clone());
     }
+    ensure_exists(library)?;
     let hip = library.follows_hip().then(|| locate(Library::Hip));
     search(library, hip.transpose()?.as_ref(), Ok)
+}
+
+/// Fails for a library that this operating system does not have, whatever is installed.
+pub(crate) fn ensure_exists(library: Library) -> Result<(), Error> {
+    if library.exists_on_this_os() {
+        return Ok(());
+    }
+    Err(Error::not_found(library, Vec::new()))
 }
 
 /// Offers each fit copy of `library` to `accept` until it takes one.
@@ -113,6 +134,8 @@ pub(crate) fn search<T>(
     let in_process = mapped(library);
     let places = match (&in_process, hip) {
         (Some(file), _) => vec![(Origin::Process, install_of(file))],
+        // Libraries for the driver's HIP lie elsewhere. Each is still checked to be built for it.
+        (None, Some(hip)) if hip.install.is_drivers() => places()?,
         (None, Some(hip)) => vec![(Origin::BesideHip, hip.install.clone())],
         (None, None) => places_for(library)?,
     };
@@ -163,7 +186,7 @@ fn nothing_in(install: &Install, origin: Origin, library: Library) -> Attempt {
     let dirs = install.lib_dirs();
     let path = dirs.first().map_or(install.root(), PathBuf::as_path);
     let reason = match path.read_dir() {
-        Ok(_) => format!("no {}.so*", library.stem()),
+        Ok(_) => format!("no {}", Platform::HOST.pattern(library)),
         Err(error) => error.to_string(),
     };
     Attempt {

@@ -1,10 +1,13 @@
 //! The install that the program or its environment asks for.
 
-use std::env;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::layouts::folder_in;
 use crate::{Error, ErrorKind, Install, Library, Origin, search};
+
+/// `HIP_PATH` is last, since Windows's installer sets it for everyone.
+const VARIABLES: [&str; 3] = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH"];
 
 struct Setting {
     install: Option<Install>,
@@ -73,9 +76,9 @@ pub(crate) fn named() -> Result<Option<(Origin, Install)>, Error> {
     if let Some(install) = from_program() {
         return Ok(Some((Origin::Program, install)));
     }
-    for variable in ["ROCM_PATH", "HIP_PATH"] {
-        if let Some(path) = env::var_os(variable).filter(|path| !path.is_empty()) {
-            let install = Install::named_by(variable, path.as_ref())?;
+    for variable in VARIABLES {
+        if let Some(path) = folder_in(variable) {
+            let install = Install::named_by(variable, &path)?;
             return Ok(Some((Origin::Variable(variable), install)));
         }
     }

@@ -1,4 +1,4 @@
-//! Systems other than Linux, where a program builds and starts but finds no ROCm.
+//! Systems other than Linux and Windows, where a program builds and starts but finds no ROCm.
 
 use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};

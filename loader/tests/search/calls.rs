@@ -37,7 +37,7 @@ fn a_missing_function_fails_alone_and_threads_may_race_to_the_first_call() {
                 assert_error(
                     &error,
                     ErrorKind::MissingSymbol,
-                    &["hipFromTheFuture", "libamdhip64.so.7"],
+                    &["hipFromTheFuture", HIP_7.soname],
                 );
                 assert_eq!(
                     (error.library(), error.symbol()),

@@ -73,12 +73,35 @@ fn a_path_set_after_a_failed_load_is_an_error() {
 }
 
 #[test]
-fn rocm_path_comes_before_hip_path() {
+fn rocm_path_comes_before_the_other_variables() {
     scenario(
-        |world| rivals(world).rocm_path("rocm").set("HIP_PATH", &["hip"]),
+        |world| {
+            rivals(world)
+                .rocm_path("rocm")
+                .set("ROCM_HOME", &["conda"])
+                .set("HIP_PATH", &["hip"])
+        },
         || {
             assert_eq!(installs().unwrap().len(), 1);
             assert_loads(Hip, "rocm/lib/libamdhip64.so.7", ROCM_PATH);
+        },
+    );
+}
+
+#[test]
+fn rocm_home_comes_before_hip_path() {
+    scenario(
+        |world| {
+            rivals(world)
+                .set("ROCM_HOME", &["rocm"])
+                .set("HIP_PATH", &["hip"])
+        },
+        || {
+            assert_loads(
+                Hip,
+                "rocm/lib/libamdhip64.so.7",
+                Origin::Variable("ROCM_HOME"),
+            )
         },
     );
 }

@@ -25,6 +25,48 @@ fn rocm_5_is_refused_by_name_and_unopened() {
 }
 
 #[test]
+fn rocm_5_with_no_version_in_any_name_is_known_by_what_it_lacks() {
+    const HIP: Stub = stub("libamdhip64.so", "hipRuntimeGetVersion", &[]);
+    scenario(
+        |world| world.install("lib", &[HIP]).rocm_path(""),
+        || assert_fails(Hip, ErrorKind::TooOld, &["from ROCm 5", "6.0 or later"]),
+    );
+}
+
+#[test]
+fn rocm_5_in_the_process_is_refused_and_no_second_hip_joins_it() {
+    scenario(
+        |world| hip_of(world, &HIP_7.bytes()).install("old", &[HIP_5]),
+        || {
+            preload("old/libamdhip64.so.5");
+            assert_fails(Hip, ErrorKind::TooOld, &["already loaded", "from ROCm 5"]);
+            assert_eq!(mapped(), ["old/libamdhip64.so.5"]);
+        },
+    );
+}
+
+#[test]
+fn a_dependency_of_a_dependency_is_named_and_fails_that_library_alone() {
+    const SOLVER: Stub = stub(
+        "librocsolver.so.0",
+        "solve",
+        &[stub("libgone.so.1", "gone", &[])],
+    );
+    const BLAS: Stub = stub("librocblas.so.5", "rocblas_create_handle", &[HIP_7, SOLVER]);
+    scenario(
+        |world| world.install("lib", &[HIP_7, BLAS, SOLVER]).rocm_path(""),
+        || {
+            assert_fails(
+                Rocblas,
+                ErrorKind::Unloadable,
+                &["librocsolver.so.0", "libgone.so.1"],
+            );
+            assert_loads(Hip, "lib/libamdhip64.so.7", ROCM_PATH);
+        },
+    );
+}
+
+#[test]
 fn a_missing_dependency_is_named() {
     const HIP: Stub = stub(
         "libamdhip64.so.7",

@@ -20,7 +20,7 @@ pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
         )?;
         return complete_headers(&install);
     }
-    let is_named = ["ROCM_PATH", "HIP_PATH"]
+    let is_named = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH"]
         .iter()
         .any(|name| env::var_os(name).is_some_and(|path| !path.is_empty()));
     for install in rocm_loader::installs()? {
