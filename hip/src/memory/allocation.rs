@@ -138,6 +138,7 @@ impl Allocation {
         &self.parts.0
     }
 
+    #[cfg(unix)]
     pub(crate) fn storage(&self) -> &Storage {
         &self.parts.1
     }

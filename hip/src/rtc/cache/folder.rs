@@ -21,6 +21,7 @@ pub(super) struct Folder(PathBuf);
 pub(super) struct Scratch(PathBuf);
 
 /// Whether this user owns it, and nobody else can write to it.
+#[cfg_attr(not(unix), expect(unused_variables))]
 fn is_private(metadata: &Metadata) -> bool {
     cfg_select! {
         // SAFETY: `geteuid` takes nothing and cannot fail.
