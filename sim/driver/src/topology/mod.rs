@@ -166,14 +166,15 @@ impl Files {
 
     fn create(folder: &Path, settings: &Settings) -> io::Result<Self> {
         let root = describe(settings).install(folder)?;
+        // A device whose file has been removed is missing, as in a container.
         let identify = |device: Device| {
-            let file = fs::metadata(tree::below(&root, &device.path()))?;
-            Ok(((file.dev(), file.ino()), device))
+            let file = fs::metadata(tree::below(&root, &device.path())).ok()?;
+            Some(((file.dev(), file.ino()), device))
         };
         let devices = Gpu::first(settings.gpus).map(Device::Render);
-        let devices = devices.chain([Device::Kfd]).map(identify);
+        let devices = devices.chain([Device::Kfd]).filter_map(identify);
         Ok(Self {
-            devices: devices.collect::<io::Result<_>>()?,
+            devices: devices.collect(),
             root,
         })
     }
