@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use amdsmi_sys::amdsmi_status_t as Status;
+use rocm_loader::Diagnosis;
 
 use crate::Version;
 
@@ -24,6 +25,15 @@ pub enum Error {
         function: &'static str,
         /// What it returned, which may be a value from a newer ROCm.
         status: Status,
+    },
+    /// AMD SMI does not start, as it cannot reach the driver or a GPU.
+    #[error("no AMD GPU is usable: {diagnosis}")]
+    #[non_exhaustive]
+    NoGpu {
+        /// What `amdsmi_init` returned.
+        status: Status,
+        /// Why, and what to do about it.
+        diagnosis: Diagnosis,
     },
     /// Only root may do this.
     #[error("{function} needs root")]
@@ -95,6 +105,17 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// The cause and the cure, if the fault is in the machine's set-up.
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        match self {
+            Self::Load(error) => Some(error.diagnosis()),
+            Self::NoGpu { diagnosis, .. } => Some(diagnosis.clone()),
+            #[cfg(feature = "hip")]
+            Self::Hip(error) => error.diagnosis(),
+            _ => None,
+        }
+    }
+
     /// The class of the cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
@@ -104,7 +125,7 @@ impl Error {
             Self::NeedsRoot { .. } => ErrorKind::NeedsRoot,
             Self::UnsupportedVersion { .. } => ErrorKind::UnsupportedVersion,
             Self::NoValue { .. } => ErrorKind::NotSupported,
-            Self::NoGpuAt(_) => ErrorKind::NoDevice,
+            Self::NoGpu { .. } | Self::NoGpuAt(_) => ErrorKind::NoDevice,
             Self::InvalidArgument(_) => ErrorKind::InvalidArgument,
             Self::AlreadyListening => ErrorKind::Busy,
             #[cfg(feature = "hip")]
@@ -115,7 +136,7 @@ impl Error {
     /// What the C function returned, if one has failed.
     pub fn status(&self) -> Option<Status> {
         match self {
-            Self::Call { status, .. } => Some(*status),
+            Self::Call { status, .. } | Self::NoGpu { status, .. } => Some(*status),
             Self::NeedsRoot { .. } => Some(Status::AMDSMI_STATUS_NO_PERM),
             _ => None,
         }

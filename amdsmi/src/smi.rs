@@ -7,6 +7,7 @@ use amdsmi_sys::{
     amdsmi_bdf_t, amdsmi_init_flags_t as Flags, amdsmi_processor_handle,
     amdsmi_processor_type_t as Processor, amdsmi_status_t as Status,
 };
+use rocm_loader::Machine;
 
 use crate::error::check;
 use crate::ffi::{TEXT_BYTES, list, text};
@@ -43,7 +44,10 @@ fn start() -> Result<Version> {
     }
     // SAFETY: the function takes a number in all these versions, and the caller holds the lock.
     let status = unsafe { amdsmi_sys::amdsmi_init(Flags::AMDSMI_INIT_AMD_GPUS.0.into()) }?;
-    check("amdsmi_init", status)?;
+    check("amdsmi_init", status).map_err(|error| match Machine::current().device_obstacle() {
+        Some(diagnosis) => Error::NoGpu { status, diagnosis },
+        None => error,
+    })?;
     version().and_then(admit).inspect_err(|_| stop())
 }
 
@@ -78,6 +82,7 @@ impl Smi {
     /// # Errors
     ///
     /// If AMD SMI is not installed or of an unknown version, or amdgpu is not loaded.
+    /// [`Error::diagnosis`] has the cause and the cure.
     #[doc(alias = "amdsmi_init", alias = "amdsmi_shut_down")]
     pub fn new() -> Result<Self> {
         let mut sessions = lock(&SESSIONS);

@@ -44,7 +44,12 @@ fn failure(function: &'static str, outcome: Outcome) -> Error {
     match outcome {
         Ok(status) => {
             clear_last_error();
-            Error::Call { function, status }
+            match status {
+                hipError_t::hipErrorNoDevice | hipError_t::hipErrorInsufficientDriver => {
+                    Error::no_gpu(status)
+                }
+                _ => Error::Call { function, status },
+            }
         }
         Err(error) => Error::Load(error),
     }

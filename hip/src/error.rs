@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::fmt;
 
 use hip_sys::{hipError_t, hiprtcResult};
+use rocm_loader::{Diagnosis, Machine};
 
 /// The result of a HIP operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,6 +24,15 @@ pub enum Error {
         function: &'static str,
         /// What it returned, which may be a value from a newer ROCm.
         status: hipError_t,
+    },
+    /// HIP finds no GPU at all.
+    #[error("no AMD GPU is usable: {diagnosis}")]
+    #[non_exhaustive]
+    NoGpu {
+        /// What HIP returned.
+        status: hipError_t,
+        /// Why, and what to do about it.
+        diagnosis: Diagnosis,
     },
     /// hipRTC reported a failure.
     #[error("{function} failed with {}{}{log}", crate::rtc::status_name(*status), if log.is_empty() { "" } else { ":\n" })]
@@ -91,6 +101,7 @@ impl Error {
         match self {
             Self::Load(error) => error.into(),
             Self::Call { status, .. } => kind_of(*status),
+            Self::NoGpu { .. } => ErrorKind::NoDevice,
             Self::Compiler { status, .. } => match *status {
                 hiprtcResult::HIPRTC_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
                 _ => ErrorKind::Compilation,
@@ -102,9 +113,24 @@ impl Error {
     /// The status that HIP returned, if it was HIP that failed.
     pub fn status(&self) -> Option<hipError_t> {
         match self {
-            Self::Call { status, .. } => Some(*status),
+            Self::Call { status, .. } | Self::NoGpu { status, .. } => Some(*status),
             _ => None,
         }
+    }
+
+    /// The cause and the cure, if the fault is in the machine's set-up.
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        match self {
+            Self::Load(error) => Some(error.diagnosis()),
+            Self::NoGpu { diagnosis, .. } => Some(diagnosis.clone()),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn no_gpu(status: hipError_t) -> Self {
+        let diagnosis = Machine::current().why_no_gpu();
+        Self::NoGpu { status, diagnosis }
     }
 
     /// HIP's own words for the status, such as "out of memory", if it was HIP that failed.
@@ -227,10 +253,6 @@ fn kind_of(status: hipError_t) -> ErrorKind {
 
 fn advice(status: hipError_t) -> &'static str {
     match kind_of(status) {
-        ErrorKind::NoDevice => {
-            ": no AMD GPU is usable (check the amdgpu driver and access to /dev/kfd, \
-             or run the program under rocm-sim)"
-        }
         ErrorKind::Fault => ": earlier work crashed on the GPU",
         _ => "",
     }

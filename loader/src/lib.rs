@@ -25,6 +25,7 @@
 //! the libraries that build on it come from the same install. Nothing is ever unloaded.
 
 mod binding;
+mod diagnosis;
 mod error;
 mod install;
 mod layouts;
@@ -37,6 +38,7 @@ mod search;
 mod setting;
 mod trace;
 
+pub use diagnosis::{Cause, Diagnosis, DriverGpu, Machine};
 pub use error::{Attempt, Error, ErrorKind};
 pub use install::Install;
 pub use library::Library;

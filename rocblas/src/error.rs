@@ -22,6 +22,9 @@ pub enum Error {
     /// HIP failed, or rocBLAS or one of its functions is not on this machine.
     #[error(transparent)]
     Hip(#[from] hip::Error),
+    /// This build of rocBLAS has no kernels for the GPU, and would abort the process.
+    #[error("{0}")]
+    NoKernels(hip::Diagnosis),
     /// rocBLAS reported a failure.
     #[error("{function} failed with {status:?}")]
     #[non_exhaustive]
@@ -45,10 +48,20 @@ pub enum Error {
 }
 
 impl Error {
+    /// The cause and the cure, if the fault is in the machine's set-up.
+    pub fn diagnosis(&self) -> Option<hip::Diagnosis> {
+        match self {
+            Self::Hip(error) => error.diagnosis(),
+            Self::NoKernels(diagnosis) => Some(diagnosis.clone()),
+            _ => None,
+        }
+    }
+
     /// The class of the cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Hip(error) => error.kind(),
+            Self::NoKernels(_) => ErrorKind::NotSupported,
             Self::Refused { kind, .. } => *kind,
             Self::Call { status, .. } => match *status {
                 rocblas_status::rocblas_status_memory_error => ErrorKind::OutOfMemory,

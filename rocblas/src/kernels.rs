@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{Error, ErrorKind, Result};
+use hip::{Cause, Diagnosis};
+
+use crate::{Error, Result};
 
 const FOLDER_VARIABLE: &str = "ROCBLAS_TENSILE_LIBPATH";
 
@@ -14,12 +16,12 @@ const EVERY_ARCHITECTURE: &str = "";
 pub(crate) fn ensure_built_for(library: &Path, architecture: &str) -> Result<()> {
     let chosen = env::var_os(FOLDER_VARIABLE).map(PathBuf::from);
     match obstacle(library, chosen, architecture) {
-        Some(reason) => Err(Error::refused("Blas::new", ErrorKind::NotSupported, reason)),
+        Some(diagnosis) => Err(Error::NoKernels(diagnosis)),
         None => Ok(()),
     }
 }
 
-fn obstacle(library: &Path, chosen: Option<PathBuf>, architecture: &str) -> Option<String> {
+fn obstacle(library: &Path, chosen: Option<PathBuf>, architecture: &str) -> Option<Diagnosis> {
     let folders = match &chosen {
         Some(folder) => vec![folder.clone()],
         None => usual_folders(library.parent()?),
@@ -36,15 +38,22 @@ fn obstacle(library: &Path, chosen: Option<PathBuf>, architecture: &str) -> Opti
     if built.is_empty() {
         // With no catalogue in the usual places, this is a build or a layout that we do not know.
         let folder = chosen?;
-        return Some(format!(
-            "{FOLDER_VARIABLE} is {folder:?}, which holds none of rocBLAS's kernels"
+        return Some(Diagnosis::new(
+            Cause::NoKernels,
+            format_args!("{FOLDER_VARIABLE} is {folder:?}, which holds none of rocBLAS's kernels"),
+            "correct it, or unset it",
         ));
     }
-    Some(format!(
-        "{} has no kernels for {architecture}, only for {}; install a build for this GPU, or set \
-         HSA_OVERRIDE_GFX_VERSION to a compatible one",
-        library.display(),
-        Vec::from_iter(built).join(", ")
+    let source = match chosen {
+        Some(folder) => format!("{FOLDER_VARIABLE}, {folder:?},"),
+        None => library.display().to_string(),
+    };
+    let built = Vec::from_iter(built).join(", ");
+    Some(Diagnosis::new(
+        Cause::NoKernels,
+        format_args!("{source} has no kernels for {architecture}, only for {built}"),
+        "install a rocBLAS built for this GPU, set HSA_OVERRIDE_GFX_VERSION to a compatible one, \
+         or hide this GPU with HIP_VISIBLE_DEVICES",
     ))
 }
 
@@ -106,7 +115,7 @@ mod tests {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, "").unwrap();
         }
-        obstacle(&lib.join("librocblas.so.5"), None, architecture)
+        obstacle(&lib.join("librocblas.so.5"), None, architecture).map(|found| found.to_string())
     }
 
     #[test]
@@ -146,6 +155,6 @@ mod tests {
             Some(empty.path().into()),
             "gfx90a",
         );
-        assert!(reason.unwrap().starts_with(FOLDER_VARIABLE));
+        assert!(reason.unwrap().finding().starts_with(FOLDER_VARIABLE));
     }
 }

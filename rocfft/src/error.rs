@@ -45,6 +45,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// The cause and the cure, if the fault is in the machine's set-up.
+    pub fn diagnosis(&self) -> Option<hip::Diagnosis> {
+        match self {
+            Self::Hip(error) => error.diagnosis(),
+            _ => None,
+        }
+    }
+
     /// The class of the cause.
     pub fn kind(&self) -> ErrorKind {
         match self {

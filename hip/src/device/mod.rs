@@ -11,7 +11,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 pub(crate) use current::Entered;
-use hip_sys::{hipDevice_t, hipDeviceProp_tR0600};
+use hip_sys::{hipDevice_t, hipDeviceProp_tR0600, hipError_t};
 pub use identity::{PciAddress, Uuid};
 use once_cell::sync::OnceCell;
 pub use peer::{Link, LinkKind};
@@ -49,7 +49,12 @@ fn states() -> Result<&'static [State]> {
     runtime::ensure_callable()?;
     let states = STATES.get_or_try_init(|| -> Result<_> {
         // SAFETY: zero is the only valid flag, and HIP then writes one integer.
-        let count = unsafe { call!(hipInit(0)).and_then(|()| fetch!(hipGetDeviceCount(out)))? };
+        let count = unsafe { call!(hipInit(0)).and_then(|()| fetch!(hipGetDeviceCount(out))) };
+        let count = count.map_err(|error| match error.status() {
+            // With no GPU to start, `hipInit` calls the default one invalid.
+            Some(status @ hipError_t::hipErrorInvalidDevice) => Error::no_gpu(status),
+            _ => error,
+        })?;
         runtime::note_start();
         let state = |ordinal| {
             Ok(State {
@@ -72,6 +77,7 @@ impl Device {
     /// # Errors
     ///
     /// [`ErrorKind::NotInstalled`] without ROCm, and [`ErrorKind::NoDevice`] without that GPU.
+    /// If there is no GPU at all, [`Error::diagnosis`] says why.
     #[doc(alias("hipInit", "hipDeviceGet"))]
     pub fn new(ordinal: usize) -> Result<Self> {
         let states = states()?;
