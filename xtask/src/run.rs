@@ -14,6 +14,9 @@ use crate::test::RCCL_ON_LOOPBACK;
 /// The example that is a package of its own, so that the others build without its dependencies.
 const TOP: &str = "top";
 
+/// Not an example, but run like one. It looks at every library.
+const DOCTOR: &str = "doctor";
+
 #[derive(Debug, Args)]
 pub(crate) struct Run {
     #[command(flatten)]
@@ -26,18 +29,18 @@ pub(crate) struct Run {
 impl Run {
     pub(crate) fn perform(self) -> Result<ExitCode> {
         let name = self.example[0].to_string_lossy();
-        let source = source_of(&name)?;
-        let package = if name == TOP {
-            "rocm-top"
-        } else {
-            "rocm-examples"
+        let (package, program, source) = match &*name {
+            DOCTOR => ("rocm-doctor", "rocm-doctor", None),
+            TOP => ("rocm-top", TOP, Some(source_of(TOP)?)),
+            name => ("rocm-examples", name, Some(source_of(name)?)),
         };
-        cargo::build(&["--package", package, "--bin", &name])?;
-        let example = cargo::built_path(&name)?;
-        let mut command = match self.target.simulator(Some(&libraries_used_by(&source)))? {
+        cargo::build(&["--package", package, "--bin", program])?;
+        let example = cargo::built_path(program)?;
+        let libraries = source.as_deref().map(libraries_used_by);
+        let mut command = match self.target.simulator(libraries.as_deref())? {
             Some(simulator) => {
                 let mut command = simulator.command();
-                if source.contains("rccl::") {
+                if source.is_some_and(|source| source.contains("rccl::")) {
                     command.arg("--gpus=2").envs(RCCL_ON_LOOPBACK);
                 }
                 command.arg("--").arg(example);
@@ -59,7 +62,7 @@ fn source_of(name: &str) -> Result<String> {
     let mut names: Vec<String> = fs::read_dir(&folder)?
         .flatten()
         .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".rs")?.to_owned()))
-        .chain([TOP.to_owned()])
+        .chain([TOP, DOCTOR].map(str::to_owned))
         .collect();
     names.sort();
     ensure!(
