@@ -132,3 +132,11 @@ mod tests {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/install.md")]
+struct Install;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/cudarc.md")]
+struct Cudarc;
