@@ -87,12 +87,18 @@ impl Items {
                     self.enums
                         .entry(item.ident.to_string())
                         .or_default()
-                        .integer = enum_integer(&field.ty);
+                        .integer = fixed_width(&field.ty);
                 }
                 _ => self.add_to_struct(item.ident.to_string(), source),
             },
             Item::Union(item) => self.add_to_struct(item.ident.to_string(), source),
             Item::Impl(block) => self.add_impl(&block, source)?,
+            // glibc's own types, as in `timespec`, keep Linux's width where `c_long` has 32 bits.
+            Item::Type(alias) if alias.ident.to_string().starts_with("__") => {
+                let (name, integer) = (alias.ident.to_string(), fixed_width(&alias.ty));
+                let source = format!("pub type {name} = {integer};");
+                self.aliases.insert(name, source);
+            }
             Item::Type(alias) => drop(self.aliases.insert(alias.ident.to_string(), source)),
             Item::Use(syn::ItemUse {
                 tree: UseTree::Path(path),
@@ -230,7 +236,7 @@ fn run_bindgen(headers: &Headers, package: &Package, survey: &Survey) -> Result<
 }
 
 /// An enum is a `long` only when its values need 64 bits, which `c_long` lacks on Windows.
-fn enum_integer(integer: &Type) -> String {
+fn fixed_width(integer: &Type) -> String {
     match text(integer).as_str() {
         "c_ulong" => "u64".into(),
         "c_long" => "i64".into(),

@@ -5,8 +5,8 @@
 
 use super::*;
 
-pub type __syscall_slong_t = c_long;
-pub type __time_t = c_long;
+pub type __syscall_slong_t = i64;
+pub type __time_t = i64;
 pub type amdsmi_bit_field_t = u64;
 pub type amdsmi_cpusocket_handle = *mut c_void;
 pub type amdsmi_event_handle_t = usize;
