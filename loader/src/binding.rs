@@ -1,11 +1,12 @@
 //! What the generated crates are made of: lazily resolved functions and open enums.
 
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
 use std::fmt;
 use std::panic::Location;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use crate::history::History;
 use crate::{Error, Library, trace};
 
 /// The address of one C function, null until its first call.
@@ -18,26 +19,22 @@ impl Slot {
         Self(AtomicPtr::new(ptr::null_mut()))
     }
 
-    /// The address of `name` in `library`. Every call on one slot must pass the same pair.
+    /// The address of `name` in a library. Every call on one slot must pass the same.
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
-    pub fn get(&self, library: Library, name: &'static str) -> Result<NonNull<c_void>, Error> {
+    pub fn get(&self, from: &(Library, &History), name: &'static str) -> Result<NonNull<c_void>, Error> {
         match NonNull::new(self.0.load(Ordering::Acquire)) {
             Some(address) => Ok(address),
-            None => self.resolve(library, name),
+            None => self.resolve(from, name),
         }
     }
 
     #[cold]
     #[inline(never)]
     #[cfg_attr(debug_assertions, track_caller)]
-    fn resolve(&self, library: Library, name: &'static str) -> Result<NonNull<c_void>, Error> {
-        // An identifier has no NUL in it.
-        let find = || {
-            library
-                .load()?
-                .symbol(&CString::new(name).unwrap_or_default())
-        };
+    fn resolve(&self, from: &(Library, &History), name: &'static str) -> Result<NonNull<c_void>, Error> {
+        let (library, history) = *from;
+        let find = || history.find(library.load()?, name);
         if trace::is_on() {
             // The slot stays empty, so that calls from other places come here too.
             return trace::resolve(name, Location::caller(), find);
@@ -66,17 +63,20 @@ pub fn format_enum(
 #[macro_export]
 macro_rules! functions {
     (
-        library = $library:ident;
+        library = $library:ident, $history:ident;
         $($(#[$attribute:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty;)*
         $(variadic fn $variadic:ident $parameters:tt -> $variadic_output:ty;)*
     ) => {
+        static FROM: ($crate::Library, &$crate::__private::History) =
+            ($crate::Library::$library, &$history);
+
         $(
             $(#[$attribute])*
             #[inline]
             #[cfg_attr(debug_assertions, track_caller)]
             pub unsafe fn $name($($arg: $type),*) -> Result<$output, $crate::Error> {
                 static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();
-                match SLOT.get($crate::Library::$library, stringify!($name)) {
+                match SLOT.get(&FROM, stringify!($name)) {
                     // SAFETY: the address is that of the C function of this name, whose header
                     // gave this signature, and it is never unmapped. The caller answers for the
                     // arguments.
@@ -98,7 +98,7 @@ macro_rules! functions {
             pub fn $variadic()
             -> Result<unsafe extern "C" fn $parameters -> $variadic_output, $crate::Error> {
                 static SLOT: $crate::__private::Slot = $crate::__private::Slot::new();
-                let address = SLOT.get($crate::Library::$library, stringify!($variadic))?;
+                let address = SLOT.get(&FROM, stringify!($variadic))?;
                 // SAFETY: as above; calling the pointer is still `unsafe`.
                 Ok(unsafe { ::core::mem::transmute(address) })
             }
@@ -143,31 +143,27 @@ macro_rules! enums {
     )*};
 }
 
-/// Defines the test that the real library exports every function in `generated::DECLARED`, but
-/// for those named: first the ones that are always absent, then the ones that ROCm 6.4 lacks.
+/// Defines the test that the real library exports every function in `generated::DECLARED`, but for
+/// those that are named and those that `generated::HISTORY` gives to a later release.
 #[doc(hidden)]
 #[allow(clippy::crate_in_macro_def, reason = "the calling crate is meant")]
 #[macro_export]
 macro_rules! test_exports {
-    () => {
-        $crate::test_exports!(&[], &[]);
-    };
-    ($absent:expr, $absent_in_rocm_6:expr) => {
+    ($($never_exported:literal),* $(,)?) => {
         #[test]
         #[ignore = "needs a GPU: run `cargo xtask test`"]
         fn the_library_exports_the_declared_functions() {
-            let absent: [&[&str]; 2] = [$absent, $absent_in_rocm_6];
+            let never_exported: &[&str] = &[$($never_exported),*];
             let mut missing = Vec::<&str>::new();
             for (library, names) in crate::generated::DECLARED {
                 let loaded = library.load().unwrap();
                 let hip = $crate::Library::Hip.loaded();
-                let absent = match hip.and_then($crate::Loaded::abi_version) {
-                    Some(6) => absent.concat(),
-                    _ => absent[0].to_vec(),
-                };
+                let is_rocm_6 = hip.and_then($crate::Loaded::abi_version) == Some(6);
                 missing.extend(names.iter().filter(|name| {
+                    let since = crate::generated::HISTORY.since(name);
+                    let is_later = is_rocm_6 && since.is_some_and(|since| !since.starts_with("6."));
                     let symbol = ::std::ffi::CString::new(**name).unwrap();
-                    loaded.symbol(&symbol).is_err() && !absent.contains(name)
+                    loaded.symbol(&symbol).is_err() && !is_later && !never_exported.contains(name)
                 }));
             }
             assert_eq!(missing, [""; 0], "declared, but not exported");

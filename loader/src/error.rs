@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Conflict,
     /// The library is loaded, but this version of it lacks the function.
     MissingSymbol,
+    /// The library is of a later major version than the bindings, and the function takes a struct.
+    TooNew,
 }
 
 /// A place that was searched in vain.
@@ -100,7 +102,7 @@ impl Error {
         self.0.library
     }
 
-    /// The C function that is missing, for [`ErrorKind::MissingSymbol`].
+    /// The C function, for [`ErrorKind::MissingSymbol`] and [`ErrorKind::TooNew`].
     pub fn symbol(&self) -> Option<&str> {
         self.0.symbol.as_deref()
     }
@@ -120,15 +122,12 @@ impl Error {
         }))
     }
 
-    pub(crate) fn missing_symbol(library: Library, path: &Path, symbol: String) -> Self {
+    pub(crate) fn of_function(kind: ErrorKind, library: Library, name: &str, summary: String) -> Self {
         Self(Arc::new(Details {
-            kind: ErrorKind::MissingSymbol,
+            kind,
             library: Some(library),
-            summary: format!(
-                "{library} at {} has no function `{symbol}`: it needs another release of ROCm",
-                path.display()
-            ),
-            symbol: Some(symbol),
+            symbol: Some(name.to_owned()),
+            summary,
             attempts: Vec::new(),
         }))
     }

@@ -27,6 +27,7 @@
 mod binding;
 mod diagnosis;
 mod error;
+mod history;
 mod install;
 mod layouts;
 mod library;
@@ -51,4 +52,5 @@ pub use setting::set_rocm_path;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::binding::{Slot, format_enum};
+    pub use crate::history::History;
 }

@@ -27,6 +27,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// Which library it is.
+    pub fn library(&self) -> Library {
+        self.library
+    }
+
     /// The file that the dynamic linker mapped, with links resolved.
     pub fn path(&self) -> &Path {
         &self.candidate.path
@@ -56,7 +61,9 @@ impl Loaded {
     /// [`ErrorKind::MissingSymbol`] if it has none of that name.
     pub fn symbol(&self, name: &CStr) -> Result<NonNull<c_void>, Error> {
         self.handle.symbol(name).ok_or_else(|| {
-            Error::missing_symbol(self.library, self.path(), name.to_string_lossy().into())
+            let (library, name) = (self.library, name.to_string_lossy());
+            let summary = format!("{library} at {} has no `{name}`", self.path().display());
+            Error::of_function(ErrorKind::MissingSymbol, library, &name, summary)
         })
     }
 

@@ -18,15 +18,17 @@
 //!
 //! # Safety
 //!
-//! Each function asks what its C original asks, and that the loaded version has the signature and
-//! layouts of [`HEADER_VERSION`]. On HIP 6 that is not so for `hipDrvGraphAddMemsetNode`,
-//! `hipDrvGraphExecMemsetNodeSetParams` and `hipDeviceGetTexture1DLinearMaxWidth`.
+//! Each function asks what its C original asks. One whose signature in the loaded version is not
+//! that of [`HEADER_VERSION`] returns an [`Error`], as does one that takes a struct on a later major
+//! version. Before HIP 7.1, the number of `hipDeviceAttributeMaxAvailableVgprsPerThread` was that of
+//! `hipDeviceAttributePciChipId`.
 
-#[cfg(test)]
-mod exports;
 mod generated;
 mod inline;
 
 pub use generated::*;
 pub use inline::*;
 pub use rocm_loader::{Error, ErrorKind, Library};
+
+#[cfg(test)]
+rocm_loader::test_exports!("hipExternalMemoryGetMappedMipmappedArray");

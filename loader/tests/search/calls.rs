@@ -8,8 +8,16 @@ use crate::world::*;
 
 #[allow(dead_code, non_snake_case, unreachable_pub)]
 mod stubs {
+    static HISTORY: rocm_loader::__private::History = rocm_loader::__private::History {
+        release: "7.2",
+        abi: 7,
+        added: &[],
+        changed: &[],
+        with_structs: "",
+    };
+
     rocm_loader::functions! {
-        library = Hip;
+        library = Hip, HISTORY;
 
         pub fn hipRuntimeGetVersion(x: i32) -> i32;
         pub fn hipFromTheFuture() -> ();
@@ -37,7 +45,7 @@ fn a_missing_function_fails_alone_and_threads_may_race_to_the_first_call() {
                 assert_error(
                     &error,
                     ErrorKind::MissingSymbol,
-                    &["hipFromTheFuture", HIP_7.soname],
+                    &["`hipFromTheFuture` needs ROCm 7.2", HIP_7.soname],
                 );
                 assert_eq!(
                     (error.library(), error.symbol()),

@@ -15,11 +15,4 @@ pub use generated::*;
 pub use rocm_loader::{Error, ErrorKind, Library};
 
 #[cfg(test)]
-rocm_loader::test_exports!(
-    &[],
-    &[
-        "rocblas_get_commit_hash_string",
-        "rocblas_get_commit_hash_string_size",
-        "rocblas_syrk_ex"
-    ]
-);
+rocm_loader::test_exports!();

@@ -18,13 +18,13 @@ pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
         let install = Install::at(root.unwrap_or(path)).context(
             "bad --rocm-path (without it, Debian's headers are fetched where ROCm is not installed)",
         )?;
-        return complete_headers(&install);
+        return headers_of(&install);
     }
     let is_named = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH"]
         .iter()
         .any(|name| env::var_os(name).is_some_and(|path| !path.is_empty()));
     for install in rocm_loader::installs()? {
-        match complete_headers(&install) {
+        match headers_of(&install) {
             Err(error) if !is_named => eprintln!("Passing over an install: {error}"),
             result => return result,
         }
@@ -33,20 +33,26 @@ pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
     let usr = rocm_sim::Cache::from_env()?
         .headers(&packages)
         .context("no ROCm headers are installed, and Debian's cannot be fetched")?;
-    complete_headers(&Install::at(usr)?)
+    headers_of(&Install::at(usr)?)
 }
 
-fn complete_headers(install: &Install) -> Result<PathBuf> {
+/// The install's `include` folder. The other libraries' headers are of no use without HIP's.
+fn headers_of(install: &Install) -> Result<PathBuf> {
     let dir = install.root().join("include");
-    let missing: Vec<_> = (PACKAGES.iter())
-        .filter(|package| !dir.join(package.main_header()).is_file())
+    ensure_has(&dir, &PACKAGES[..1])?;
+    Ok(dir)
+}
+
+pub(crate) fn ensure_has(include_dir: &Path, packages: &[Package]) -> Result<()> {
+    let missing: Vec<_> = (packages.iter())
+        .filter(|package| !package.is_in(include_dir))
         .map(|package| format!("{} ({} on Debian)", package.library(), package.debian))
         .collect();
     if !missing.is_empty() {
-        let (dir, missing) = (dir.display(), missing.join(", "));
+        let (dir, missing) = (include_dir.display(), missing.join(", "));
         bail!("{dir} lacks headers: install the development packages of {missing}");
     }
-    Ok(dir)
+    Ok(())
 }
 
 /// A copy of ROCm's headers alone, with a C file per package that includes them.
@@ -56,7 +62,7 @@ fn complete_headers(install: &Install) -> Result<PathBuf> {
 pub(crate) struct Headers(TempDir);
 
 impl Headers {
-    pub(crate) fn copy_from(include_dir: &Path, packages: &[Package]) -> Result<Self> {
+    pub(crate) fn copy_from(include_dir: &Path, packages: &[&Package]) -> Result<Self> {
         let headers = Self(TempDir::new().context("cannot make a temporary folder")?);
         for package in packages {
             let source = include_dir.join(package.include);
@@ -145,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn a_named_path_must_have_every_package() {
+    fn a_named_path_must_have_hip_and_a_check_needs_every_package() {
         let root = TempDir::new().unwrap();
         let message = || format!("{:#}", find(Some(root.path())).unwrap_err());
         assert!(message().contains("bad --rocm-path"));
@@ -153,7 +159,12 @@ mod tests {
         let include = root.path().canonicalize().unwrap().join("include");
         for package in PACKAGES {
             fs::create_dir_all(include.join(package.include)).unwrap();
-            assert!(message().contains(package.debian));
+            match package.library() {
+                rocm_loader::Library::Hip => assert!(message().contains(package.debian)),
+                _ => assert_eq!(find(Some(root.path())).unwrap(), include),
+            }
+            let error = ensure_has(&include, PACKAGES).unwrap_err();
+            assert!(error.to_string().contains(package.debian));
             fs::write(include.join(package.main_header()), "").unwrap();
         }
         assert_eq!(find(Some(root.path())).unwrap(), include);

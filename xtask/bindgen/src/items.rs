@@ -14,8 +14,12 @@ use crate::survey::Survey;
 use crate::table::Package;
 
 /// One package's Rust items, as unformatted source. Maps give an order that no tool's version moves.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Items {
+    /// The version of the headers.
+    pub(crate) version: String,
+    pub(crate) copyrights: BTreeSet<String>,
+    pub(crate) deprecated: BTreeSet<String>,
     pub(crate) functions: BTreeMap<String, Signature>,
     pub(crate) enums: BTreeMap<String, Enum>,
     /// Each struct or union, with its `impl` blocks.
@@ -30,7 +34,7 @@ pub(crate) struct Items {
     pub(crate) imports: BTreeSet<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Enum {
     pub(crate) integer: String,
     /// Names and values, in the header's order.
@@ -47,7 +51,12 @@ impl Items {
     ) -> Result<Self> {
         let mut file = syn::parse_file(&run_bindgen(headers, package, survey)?)?;
         Shorten.visit_file_mut(&mut file);
-        let mut items = Self::default();
+        let mut items = Self {
+            version: survey.version(package)?,
+            copyrights: survey.copyrights.clone(),
+            deprecated: survey.deprecated.clone(),
+            ..Self::default()
+        };
         for item in file.items {
             items.add(item)?;
         }
@@ -66,7 +75,7 @@ impl Items {
         names.chain(self.aliases.keys()).cloned().collect()
     }
 
-    fn add(&mut self, item: Item) -> Result<()> {
+    pub(crate) fn add(&mut self, item: Item) -> Result<()> {
         let source = text(&item);
         match item {
             Item::ForeignMod(block) => {
@@ -120,6 +129,22 @@ impl Items {
     pub(crate) fn add_rename(&mut self, new: &str, old: &str) {
         let source = format!("pub use super::{old} as {new};");
         self.aliases.insert(new.to_owned(), source);
+    }
+
+    /// The struct that `name` is, or is another name for.
+    pub(crate) fn struct_named<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        let name = self.target_of(name);
+        self.layouts.contains_key(name).then_some(name)
+    }
+
+    /// What is at the end of a chain of aliases, pointers aside.
+    fn target_of<'a>(&'a self, name: &'a str) -> &'a str {
+        let target = self.aliases.get(name).and_then(|alias| {
+            let is_other = |word: &&str| *word != name;
+            let is_type = |word: &&str| self.structs.contains_key(*word) || self.aliases.contains_key(*word);
+            words(alias).filter(is_other).find(is_type)
+        });
+        target.map_or(name, |target| self.target_of(target))
     }
 
     fn add_to_struct(&mut self, name: String, source: String) {
@@ -259,6 +284,11 @@ fn enumerator(item: &ImplItem) -> Option<(String, String)> {
         return None;
     };
     Some((ident.to_string(), text(&call.args).replace(' ', "")))
+}
+
+/// The identifiers, keywords and numbers in `source`.
+pub(crate) fn words(source: &str) -> impl Iterator<Item = &str> {
+    (source.split(|c: char| !c.is_alphanumeric() && c != '_')).filter(|word| !word.is_empty())
 }
 
 pub(crate) fn text(tokens: &impl ToTokens) -> String {

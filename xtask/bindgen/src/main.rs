@@ -1,6 +1,9 @@
 //! `cargo xtask bindgen`: writes the generated half of each `-sys` crate from ROCm's headers.
 
+mod committed;
+mod drift;
 mod headers;
+mod history;
 mod items;
 mod macros;
 mod output;
@@ -29,6 +32,9 @@ struct Options {
     /// Write nothing, and fail if the committed files differ
     #[arg(long)]
     check: bool,
+    /// Follow another version's headers in full, and not only in what they add
+    #[arg(long)]
+    replace: bool,
     /// The ROCm to read [default: ROCM_PATH, an installed one, or else Debian's 7.x headers]
     #[arg(long, value_name = "DIR")]
     rocm_path: Option<PathBuf>,
@@ -44,39 +50,71 @@ fn main() -> ExitCode {
     }
 }
 
+fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
 fn run(options: &Options) -> Result<()> {
     // Tools are looked for first, so that nothing is downloaded in vain.
     rustfmt::check_installed()?;
     let libclang = Libclang::load()?;
     let include_dir = headers::find(options.rocm_path.as_deref())?;
     eprintln!("Reading {}", include_dir.display());
-    let headers = Headers::copy_from(&include_dir, PACKAGES)?;
-
-    let folders = generate(&libclang, &headers, PACKAGES)?;
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let (packages, lacking): (Vec<_>, Vec<_>) =
+        (PACKAGES.iter()).partition(|package| package.is_in(&include_dir));
     if options.check {
-        output::check(&workspace, &folders, options.rocm_path.as_deref())
-    } else {
-        output::write(&workspace, &folders)
+        headers::ensure_has(&include_dir, PACKAGES)?;
     }
-}
+    for package in lacking {
+        eprintln!("Left {} as it is: its headers are not there", package.dir);
+    }
+    let headers = Headers::copy_from(&include_dir, &packages)?;
 
-/// The files of every package, in memory. The first package is the home of shared types.
-fn generate(libclang: &Libclang, headers: &Headers, packages: &[Package]) -> Result<Vec<Folder>> {
+    // The first package is the home of shared types.
     let mut shared = BTreeSet::new();
     let mut folders = Vec::new();
     for package in packages {
-        let mut generate_one = || {
-            let survey = libclang.survey(headers, package)?;
-            let mut items = Items::translate(headers, package, &survey, &shared)?;
-            macros::add_dropped(libclang, headers, package, &survey, &mut items)?;
+        let mut generate = || {
+            let survey = libclang.survey(&headers, package)?;
+            let mut items = Items::translate(&headers, package, &survey, &shared)?;
+            macros::add_dropped(&libclang, &headers, package, &survey, &mut items)?;
+            let items = reconcile(package, items, options.replace)?;
             if folders.is_empty() {
                 shared = items.type_names();
             }
-            render::package(package, &survey, &items)
+            render::package(package, &items)
         };
-        let folder = generate_one().with_context(|| format!("cannot generate {}", package.dir))?;
+        let folder = generate().with_context(|| format!("cannot generate {}", package.dir))?;
         folders.push(folder);
     }
-    Ok(folders)
+    if options.check {
+        output::check(&workspace(), &folders, options.rocm_path.as_deref())
+    } else {
+        output::write(&workspace(), &folders)
+    }
+}
+
+/// The items to write. For headers of another version than the committed one, it prints the drift.
+fn reconcile(package: &Package, fresh: Items, replace: bool) -> Result<Items> {
+    let folder = Folder::read(&workspace(), &package.generated())?;
+    let index = folder.files.get("mod.rs");
+    if index.is_none_or(|index| index.contains(&format!("{:?}", fresh.version))) {
+        return Ok(fresh);
+    }
+    let mut ours = committed::read(&folder)?;
+    // Both sides go through rustfmt, so that they compare equal where they are the same.
+    let theirs = committed::read(&render::definitions(package, &fresh)?)?;
+    let (library, old, new) = (package.library(), &ours.version, &theirs.version);
+    println!("{library}, from {old} in the bindings to {new} in these headers:");
+    for line in drift::report(&ours, &theirs) {
+        println!("  {line}");
+    }
+    if replace {
+        return Ok(fresh);
+    }
+    let left_out = drift::extend(&mut ours, &theirs);
+    if !left_out.is_empty() {
+        println!("  not added, for a struct that differs: {}", left_out.join(" "));
+    }
+    Ok(ours)
 }

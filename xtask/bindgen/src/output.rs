@@ -7,6 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, bail};
 
 /// A folder that holds generated files and nothing else.
+#[derive(Default)]
 pub(crate) struct Folder {
     /// Where it is in the workspace.
     pub(crate) path: String,
@@ -16,18 +17,27 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
+    /// The files that the workspace has at `path` now.
+    pub(crate) fn read(workspace: &Path, path: &str) -> Result<Self> {
+        let mut folder = Self {
+            path: path.into(),
+            ..Self::default()
+        };
+        read_files(&workspace.join(path), "", &mut folder.files)
+            .with_context(|| format!("cannot read {path}"))?;
+        Ok(folder)
+    }
+
     /// A line for each file that is stale, missing or surplus.
     fn differences(&self, workspace: &Path) -> Result<Vec<String>> {
-        let mut present = BTreeMap::new();
-        read_files(&workspace.join(&self.path), "", &mut present)
-            .with_context(|| format!("cannot read {}", self.path))?;
+        let mut present = Self::read(workspace, &self.path)?.files;
         let mut differences = Vec::new();
         let mut note =
             |state: &str, name: &str| differences.push(format!("{state}: {}/{name}", self.path));
         for (name, wanted) in &self.files {
             match present.remove(name) {
                 None => note("missing", name),
-                Some(found) if found != wanted.as_bytes() => note("stale", name),
+                Some(found) if found != *wanted => note("stale", name),
                 Some(_) => {}
             }
         }
@@ -49,7 +59,7 @@ impl Folder {
     }
 }
 
-fn read_files(dir: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) -> io::Result<()> {
+fn read_files(dir: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> io::Result<()> {
     if !dir.exists() {
         return Ok(());
     }
@@ -59,7 +69,7 @@ fn read_files(dir: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) -
         if entry.file_type()?.is_dir() {
             read_files(&entry.path(), &format!("{name}/"), files)?;
         } else {
-            files.insert(name, fs::read(entry.path())?);
+            files.insert(name, String::from_utf8_lossy(&fs::read(entry.path())?).into());
         }
     }
     Ok(())

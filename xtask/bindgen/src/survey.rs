@@ -85,6 +85,15 @@ impl Libclang {
 }
 
 impl Survey {
+    pub(crate) fn version(&self, package: &Package) -> Result<String> {
+        let parts = package.version.iter().map(|name| {
+            let tokens = self.macros.get(*name);
+            let tokens = tokens.with_context(|| format!("the headers do not define {name}"))?;
+            Ok(tokens.concat())
+        });
+        Ok(parts.collect::<Result<Vec<_>>>()?.join("."))
+    }
+
     fn note(&mut self, entity: Entity<'_>, internal: &Regex) {
         let Some(name) = entity.get_name() else {
             return;

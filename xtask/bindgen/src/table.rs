@@ -1,6 +1,10 @@
 //! The table that describes every library. A new library needs a row here and one in the loader.
 
+use std::path::Path;
+
 use rocm_loader::Library;
+
+use crate::history::{self, History};
 
 /// One `-sys` crate. Every pattern in it is a regular expression.
 pub(crate) struct Package {
@@ -26,6 +30,8 @@ pub(crate) struct Package {
     pub(crate) internal: &'static str,
     /// The C type of each macro that has none of its own.
     pub(crate) macro_types: &'static [(&'static str, &'static str)],
+    /// How its functions differ between releases.
+    pub(crate) history: History,
     /// Its shared libraries. The first gives the crate its name and version.
     pub(crate) libraries: &'static [(Library, &'static [Topic])],
 }
@@ -59,6 +65,7 @@ pub(crate) const PACKAGES: &[Package] = &[
         statuses: &["hipError_t", "hiprtcResult"],
         internal: r"(vector_types|host_defines|hip_common)\.h$|DEPRECATED|^GENERIC_GRID_LAUNCH$|^USE_PEER_NON_UNIFIED$",
         macro_types: &[],
+        history: history::HIP,
         libraries: &[
             (
                 Library::Hip,
@@ -98,6 +105,7 @@ pub(crate) const PACKAGES: &[Package] = &[
         statuses: &["rocblas_status"],
         internal: r"-(export|macros)\.h$|^ROCBLAS_(INTERNAL|CLANG|TENSILE)_",
         macro_types: &[],
+        history: history::ROCBLAS,
         libraries: &[(
             Library::Rocblas,
             &[
@@ -139,6 +147,7 @@ pub(crate) const PACKAGES: &[Package] = &[
         statuses: &["rocfft_status"],
         internal: r"-export\.h$|_EXPORT$",
         macro_types: &[],
+        history: history::ROCFFT,
         libraries: &[(
             Library::Rocfft,
             &[
@@ -165,6 +174,7 @@ pub(crate) const PACKAGES: &[Package] = &[
             ("NCCL_CONFIG_INITIALIZER", "ncclConfig_t"),
             ("NCCL_SIM_INFO_INITIALIZER", "ncclSimInfo_t"),
         ],
+        history: history::RCCL,
         libraries: &[(
             Library::Rccl,
             &[
@@ -193,6 +203,7 @@ pub(crate) const PACKAGES: &[Package] = &[
         statuses: &["amdsmi_status_t"],
         internal: "^__",
         macro_types: &[],
+        history: history::AMD_SMI,
         libraries: &[(
             Library::AmdSmi,
             &[
@@ -215,6 +226,15 @@ impl Package {
     /// The library that the crate is named after.
     pub(crate) fn library(&self) -> Library {
         self.libraries[0].0
+    }
+
+    /// The folder of its generated files.
+    pub(crate) fn generated(&self) -> String {
+        format!("{}/src/generated", self.dir)
+    }
+
+    pub(crate) fn is_in(&self, include_dir: &Path) -> bool {
+        include_dir.join(self.main_header()).is_file()
     }
 
     /// The header that marks an install as having this package.

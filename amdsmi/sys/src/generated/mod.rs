@@ -20,6 +20,7 @@ mod aliases;
 mod constants;
 mod enums;
 mod functions;
+mod history;
 #[cfg(test)]
 mod layout;
 mod structs;
@@ -32,6 +33,7 @@ pub use aliases::*;
 pub use constants::*;
 pub use enums::*;
 pub use functions::*;
+pub(crate) use history::HISTORY;
 pub use structs::*;
 pub use support::*;
 

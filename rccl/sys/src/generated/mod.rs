@@ -20,6 +20,7 @@ mod aliases;
 mod constants;
 mod enums;
 mod functions;
+mod history;
 #[cfg(test)]
 mod layout;
 mod structs;
@@ -31,6 +32,7 @@ pub use aliases::*;
 pub use constants::*;
 pub use enums::*;
 pub use functions::*;
+pub(crate) use history::HISTORY;
 pub use structs::*;
 
 pub use hip_sys::{hipStream_t, ihipStream_t};

@@ -20,6 +20,7 @@ mod aliases;
 mod constants;
 mod enums;
 mod functions;
+mod history;
 mod structs;
 
 use core::ffi::*;
@@ -29,6 +30,7 @@ pub use aliases::*;
 pub use constants::*;
 pub use enums::*;
 pub use functions::*;
+pub(crate) use history::HISTORY;
 pub use structs::*;
 
 /// The version of the headers that these bindings were generated from.

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_cpu_apb_disable(
         processor_handle: amdsmi_processor_handle, pstate: u8,

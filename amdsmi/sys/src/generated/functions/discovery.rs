@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_get_lib_version(version: *mut amdsmi_version_t) -> amdsmi_status_t;
     pub fn amdsmi_get_node_handle(

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_get_nic_asic_info(
         processor_handle: amdsmi_processor_handle, info: *mut amdsmi_nic_asic_info_t,

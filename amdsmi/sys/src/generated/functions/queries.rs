@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_get_clk_freq(
         processor_handle: amdsmi_processor_handle, clk_type: amdsmi_clk_type_t,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_get_afids_from_cper(
         cper_buffer: *mut c_char, buf_size: u32, afids: *mut u64, num_afids: *mut u32,

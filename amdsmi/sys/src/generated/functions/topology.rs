@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = AmdSmi;
+    library = AmdSmi, HISTORY;
 
     pub fn amdsmi_alloc_fabric_telemetry(
         processor_handle: amdsmi_processor_handle, category_mask: u32,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipDrvMemcpy2DUnaligned(pCopy: *const hip_Memcpy2D) -> hipError_t;
     pub fn hipDrvMemcpy3D(pCopy: *const HIP_MEMCPY3D) -> hipError_t;

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipChooseDeviceR0000(
         device: *mut c_int, prop: *const hipDeviceProp_tR0000,

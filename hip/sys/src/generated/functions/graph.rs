@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipDeviceGetGraphMemAttribute(
         device: c_int, attr: hipGraphMemAttributeType, value: *mut c_void,

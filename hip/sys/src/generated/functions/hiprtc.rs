@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hiprtc;
+    library = Hiprtc, HISTORY;
 
     pub fn hiprtcAddNameExpression(
         prog: hiprtcProgram, name_expression: *const c_char,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipArray3DCreate(
         array: *mut hipArray_t, pAllocateArray: *const HIP_ARRAY3D_DESCRIPTOR,

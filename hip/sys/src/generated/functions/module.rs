@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipFuncGetAttribute(
         value: *mut c_int, attrib: hipFunction_attribute, hfunc: hipFunction_t,

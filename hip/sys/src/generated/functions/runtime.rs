@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn __hipGetPCH(pch: *mut *const c_char, size: *mut c_uint) -> ();
     pub fn hipApiName(id: u32) -> *const c_char;

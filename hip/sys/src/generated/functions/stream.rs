@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     pub fn hipDeviceGetStreamPriorityRange(
         leastPriority: *mut c_int, greatestPriority: *mut c_int,

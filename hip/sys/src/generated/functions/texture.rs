@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Hip;
+    library = Hip, HISTORY;
 
     #[deprecated]
     pub fn hipBindTexture(

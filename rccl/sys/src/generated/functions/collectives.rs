@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rccl;
+    library = Rccl, HISTORY;
 
     pub fn mscclLoadAlgo(
         mscclAlgoFilePath: *const c_char, mscclAlgoHandle: *mut mscclAlgoHandle_t, rank: c_int,

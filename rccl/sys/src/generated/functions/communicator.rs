@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rccl;
+    library = Rccl, HISTORY;
 
     pub fn ncclCommAbort(comm: ncclComm_t) -> ncclResult_t;
     pub fn ncclCommCount(comm: ncclComm_t, count: *mut c_int) -> ncclResult_t;

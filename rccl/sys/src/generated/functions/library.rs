@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rccl;
+    library = Rccl, HISTORY;
 
     pub fn ncclGetErrorString(result: ncclResult_t) -> *const c_char;
     pub fn ncclGetLastError(comm: ncclComm_t) -> *const c_char;

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_abort() -> ();
     pub fn rocblas_create_handle(handle: *mut rocblas_handle) -> rocblas_status;

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_axpy_batched_ex(
         handle: rocblas_handle, n: rocblas_int, alpha: *const c_void, alpha_type: rocblas_datatype,

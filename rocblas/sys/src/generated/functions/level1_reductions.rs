@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_bfdot(
         handle: rocblas_handle, n: rocblas_int, x: *const rocblas_bfloat16, incx: rocblas_int,

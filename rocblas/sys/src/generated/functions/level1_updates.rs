@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_caxpy(
         handle: rocblas_handle, n: rocblas_int, alpha: *const rocblas_float_complex,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_cgbmv(
         handle: rocblas_handle, trans: rocblas_operation, m: rocblas_int, n: rocblas_int,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_chbmv(
         handle: rocblas_handle, uplo: rocblas_fill, n: rocblas_int, k: rocblas_int,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_ctbmv(
         handle: rocblas_handle, uplo: rocblas_fill, trans: rocblas_operation,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_cdgmm(
         handle: rocblas_handle, side: rocblas_side, m: rocblas_int, n: rocblas_int,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocblas;
+    library = Rocblas, HISTORY;
 
     pub fn rocblas_ctrmm(
         handle: rocblas_handle, side: rocblas_side, uplo: rocblas_fill, transA: rocblas_operation,

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocfft;
+    library = Rocfft, HISTORY;
 
     pub fn rocfft_execute(
         plan: rocfft_plan, in_buffer: *mut *mut c_void, out_buffer: *mut *mut c_void,

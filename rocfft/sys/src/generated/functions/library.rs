@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocfft;
+    library = Rocfft, HISTORY;
 
     pub fn rocfft_cache_buffer_free(buffer: *mut c_void) -> rocfft_status;
     pub fn rocfft_cache_deserialize(

@@ -6,7 +6,7 @@
 use super::super::*;
 
 rocm_loader::functions! {
-    library = Rocfft;
+    library = Rocfft, HISTORY;
 
     pub fn rocfft_brick_create(
         brick: *mut rocfft_brick, field_lower: *const usize, field_upper: *const usize,

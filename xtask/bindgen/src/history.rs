@@ -1,0 +1,164 @@
+//! How each library's functions differ between releases, which the headers of one cannot tell.
+//!
+//! The dates are from the headers and exports of ROCm 6.0 to 7.2, and of AMD SMI 24 to 27.
+
+use anyhow::{Result, ensure};
+use regex::Regex;
+
+use crate::items::{Items, text, words};
+
+/// Each pattern is a list of regular expressions for whole names, separated by spaces.
+pub(crate) struct History {
+    /// The release of ROCm that the committed bindings are from.
+    release: &'static str,
+    /// The number in the library's soname in that release.
+    abi: u32,
+    /// Releases after 6.0, each with the functions that it added. The first match wins.
+    added: &'static [(&'static str, &'static str)],
+    /// Sonames and their first releases, each with the functions whose signature it changed.
+    changed: &'static [(u32, &'static str, &'static str)],
+    /// The structs that a later version cannot change, or whose change does no harm.
+    settled: &'static str,
+}
+
+pub(crate) const HIP: History = History {
+    added: &[
+        ("6.1", "hipDrvGraphAddMem(cpy|set)Node hip(Ext|Hcc)ModuleLaunchKernel hipTexRefGetMipMappedArray"),
+        (
+            "6.2",
+            "hipGet(FuncBySymbol|ProcAddress) hipGraph(AddNode|InstantiateWithParams) \
+             hipMemcpy(2DArrayToArray|AtoA|AtoD|AtoHAsync|DtoA|HtoAAsync) hipSetValidDevices \
+             hipStreamBeginCaptureToGraph hipTexRefGet(Array|BorderColor)",
+        ),
+        ("6.3", "hipDrvGraph.* hipGraphExecNodeSetParams"),
+        (
+            "6.4",
+            "hipEventRecordWithFlags .*BatchMemOp.* hipGraph(ExecGetFlags|NodeSetParams) hipLink.*",
+        ),
+        (
+            "7.0",
+            "hipDrvLaunchKernelEx hipGraph.*ExternalSemaphores.* hipLaunchKernelExC \
+             hipMemGetHandleForAddressRange",
+        ),
+        (
+            "7.2",
+            "hipKernelGet(Library|Name) hipLibraryEnumerateKernels \
+             hipOccupancyAvailableDynamicSMemPerBlock hipStreamCopyAttributes",
+        ),
+        (
+            "7.1",
+            "hipGetDriverEntryPoint.* hipLibrary.* hipMem(Advise|PrefetchAsync)_v2 \
+             hipMemcpy(3D)?BatchAsync hipMemcpy3DPeer.* hipMemsetD2D.* \
+             hipModule(GetFunctionCount|LoadFatBinary) hipStream([GS]etAttribute|GetId)",
+        ),
+    ],
+    changed: &[(
+        7,
+        "7.0",
+        "hipDrvGraph(AddMemsetNode|ExecMemsetNodeSetParams) hipDeviceGetTexture1DLinearMaxWidth",
+    )],
+    // A struct with a release in its name gets a successor, and stays as it is.
+    settled: "hipDeviceProp_tR[0-9]+ hipUUID_t dim3",
+    ..History::of_soname(7)
+};
+
+pub(crate) const ROCBLAS: History = History {
+    added: &[
+        ("6.1", "rocblas_[a-z]{0,2}(amax|amin|asum|axpy|copy|dot|nrm2|rot|scal|swap).*_64"),
+        ("6.3", "rocblas_[a-z]?(dgmm|geam|gemm|(sy|he)(mm|r2?k)|trmm).*_64"),
+        ("6.2", ".*_64"),
+        // Absent from 6.4, and present in 7.2.
+        ("7.2", "rocblas_syrk_ex rocblas_get_commit_hash_string.*"),
+    ],
+    settled: "rocblas_(half|bfloat16|float_complex|double_complex)",
+    ..History::of_soname(5)
+};
+
+pub(crate) const ROCFFT: History = History::of_soname(0);
+
+pub(crate) const RCCL: History = History {
+    added: &[("6.2", "ncclComm(Der|R)egister ncclMem(Alloc|Free)")],
+    // These two start with their own size and version.
+    settled: "nccl(Config|SimInfo)_v[0-9]+",
+    ..History::of_soname(1)
+};
+
+pub(crate) const AMD_SMI: History = History {
+    release: "10.1",
+    // The first is how a caller learns the version. The second is one 64-bit number.
+    settled: "amdsmi_version_t amdsmi_bdf_t",
+    ..History::of_soname(27)
+};
+
+impl History {
+    /// That of a library of ROCm 7.2, of whose past nothing is recorded.
+    pub(crate) const fn of_soname(abi: u32) -> Self {
+        Self {
+            release: "7.2",
+            abi,
+            added: &[],
+            changed: &[],
+            settled: "",
+        }
+    }
+
+    /// The source of the loader's `History`, with every pattern written out as names.
+    pub(crate) fn render(&self, items: &Items) -> Result<String> {
+        let mut undated = Vec::from_iter(items.functions.keys().map(String::as_str));
+        let mut changed = String::new();
+        for (abi, release, pattern) in self.changed {
+            let names = literal(&take_matching(&mut undated.clone(), pattern)?);
+            changed += &format!("\n        ({abi}, {release:?}, {names}),");
+        }
+        let mut added = String::new();
+        for (release, pattern) in self.added {
+            let names = literal(&take_matching(&mut undated, pattern)?);
+            added += &format!("\n        ({release:?}, {names}),");
+        }
+        let settled = whole_names(self.settled)?;
+        let with_structs = items.functions.iter().filter(|(_, signature)| {
+            words(&text(&signature.inputs))
+                .chain(words(&text(&signature.output)))
+                .filter_map(|word| items.struct_named(word))
+                .any(|name| !settled.is_match(name))
+        });
+        let with_structs = literal(&Vec::from_iter(with_structs.map(|(name, _)| name.as_str())));
+        let Self { release, abi, .. } = self;
+        Ok(format!(
+            "use rocm_loader::__private::History;\n\n#[rustfmt::skip]\n\
+             pub(crate) static HISTORY: History = History {{\n    release: {release:?},\n    \
+             abi: {abi},\n    added: &[{added}\n    ],\n    changed: &[{changed}\n    ],\n    \
+             with_structs: {with_structs},\n}};\n"
+        ))
+    }
+}
+
+fn whole_names(pattern: &str) -> Result<Regex> {
+    Ok(Regex::new(&format!("^({})$", pattern.replace(' ', "|")))?)
+}
+
+/// Fails on a part of the pattern that matches nothing, which is a slip in the table.
+fn take_matching<'a>(names: &mut Vec<&'a str>, pattern: &str) -> Result<Vec<&'a str>> {
+    let mut taken = Vec::new();
+    for part in pattern.split(' ') {
+        let (regex, before) = (whole_names(part)?, taken.len());
+        taken.extend(names.extract_if(.., |name| regex.is_match(name)));
+        ensure!(taken.len() > before, "`{part}` in history.rs matches no function");
+    }
+    taken.sort_unstable();
+    Ok(taken)
+}
+
+/// A string literal of the names, in lines that fit the page.
+fn literal(names: &[&str]) -> String {
+    const WIDTH: usize = 84;
+    let (mut literal, mut used) = (String::new(), WIDTH);
+    for name in names {
+        if used + name.len() > WIDTH {
+            (literal, used) = (literal + "\\\n            ", 0);
+        }
+        literal += &format!("{name} ");
+        used += name.len() + 1;
+    }
+    format!("\"{}\"", literal.trim_end())
+}
