@@ -43,10 +43,7 @@ pub enum Error {
         function: &'static str,
     },
     /// The function's types may differ in the installed version, so it was not called.
-    #[error(
-        "unsupported version: {function} needs AMD SMI {oldest} to {}, but this is {found}",
-        crate::version::NEWEST
-    )]
+    #[error("unsupported version: {function} {}", crate::version::obstacle(*oldest, *found))]
     #[non_exhaustive]
     UnsupportedVersion {
         /// The C function.
@@ -84,8 +81,6 @@ pub enum Error {
 pub enum ErrorKind {
     /// No usable copy of the library was found.
     NotInstalled,
-    /// The installed version lacks the function.
-    MissingSymbol,
     /// The GPU's kernel driver is not loaded, or there is no such GPU.
     NoDevice,
     /// Only root may read or change this.
@@ -119,7 +114,7 @@ impl Error {
     /// The class of the cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Load(error) if error.symbol().is_some() => ErrorKind::MissingSymbol,
+            Self::Load(error) if error.symbol().is_some() => ErrorKind::UnsupportedVersion,
             Self::Load(_) => ErrorKind::NotInstalled,
             Self::Call { status, .. } => kind_of(*status),
             Self::NeedsRoot { .. } => ErrorKind::NeedsRoot,

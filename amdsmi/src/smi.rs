@@ -81,7 +81,7 @@ impl Smi {
     ///
     /// # Errors
     ///
-    /// If AMD SMI is not installed or of an unknown version, or amdgpu is not loaded.
+    /// If AMD SMI is not installed or older than that of ROCm 6.1, or amdgpu is not loaded.
     /// [`Error::diagnosis`] has the cause and the cure.
     #[doc(alias = "amdsmi_init", alias = "amdsmi_shut_down")]
     pub fn new() -> Result<Self> {

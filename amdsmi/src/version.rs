@@ -7,7 +7,7 @@ use amdsmi_sys::{amdsmi_get_lib_version, amdsmi_version_t};
 use crate::error::{Error, Result, check};
 
 /// The major version that the bindings were generated from. A later one may have changed anything.
-pub(crate) const NEWEST: u32 = amdsmi_sys::AMDSMI_LIB_VERSION_MAJOR;
+const NEWEST: u32 = amdsmi_sys::AMDSMI_LIB_VERSION_MAJOR;
 
 /// The oldest major version in which a call has the types, numbers and units of the bindings.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +62,9 @@ pub fn version() -> Result<Version> {
 impl Version {
     pub(crate) fn admit(self, function: &'static str, since: Since) -> Result<()> {
         let oldest = since as u32;
-        if (oldest..=NEWEST).contains(&self.major) {
+        // A call that has not changed since the oldest version is tried on a later one, where the
+        // raw bindings still refuse it if it takes a struct.
+        if self.major >= oldest && (self.major <= NEWEST || matches!(since, Since::V24)) {
             return Ok(());
         }
         Err(Error::UnsupportedVersion {
@@ -71,6 +73,19 @@ impl Version {
             found: self,
         })
     }
+}
+
+/// Why a call that needs the major version `oldest` is not admitted.
+pub(crate) fn obstacle(oldest: u32, found: Version) -> String {
+    let release = match oldest {
+        _ if found.major > NEWEST => {
+            return format!("may have changed in AMD SMI {found}; update these bindings");
+        }
+        ..=25 => "6.1",
+        26 => "7.0",
+        _ => "10",
+    };
+    format!("needs ROCm {release} (AMD SMI {oldest}), but this is AMD SMI {found}")
 }
 
 impl fmt::Display for Version {
@@ -98,11 +113,11 @@ mod tests {
                 .filter(|major| admit(*major, since).is_ok())
                 .collect::<Vec<_>>()
         };
-        assert_eq!(admitted(Since::V24), [24, 25, 26, 27]);
+        assert_eq!(admitted(Since::V24), [24, 25, 26, 27, 28]);
         assert_eq!(admitted(Since::V27), [27]);
         assert_eq!(
             admit(25, Since::V26).unwrap_err().to_string(),
-            "unsupported version: f needs AMD SMI 26 to 27, but this is 25.1.0"
+            "unsupported version: f needs ROCm 7.0 (AMD SMI 26), but this is AMD SMI 25.1.0"
         );
     }
 }

@@ -140,3 +140,7 @@ struct Install;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/cudarc.md")]
 struct Cudarc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/versions.md")]
+struct Versions;

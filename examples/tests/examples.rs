@@ -1,33 +1,13 @@
 //! Runs the examples as a user does.
 
-use std::process::{Command, Stdio};
+mod support;
+
+use std::process::Command;
+
+use crate::support::{assert_checks_itself, assert_fails_with};
 
 const GEMM: &str = env!("CARGO_BIN_EXE_gemm");
 const FFT: &str = env!("CARGO_BIN_EXE_fft");
-
-#[track_caller]
-fn assert_checks_itself(example: &str, arguments: &[&str]) {
-    let output = Command::new(example).args(arguments).output().unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success() && printed.ends_with("\nok\n"),
-        "{arguments:?}: {output:?}"
-    );
-    assert!(
-        printed.starts_with("device:") && printed.contains("\nROCm:"),
-        "{printed}"
-    );
-}
-
-#[track_caller]
-fn assert_fails_with(command: &mut Command, words: &str) {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(1), "{output:?}");
-    assert!(
-        String::from_utf8_lossy(&output.stderr).contains(words),
-        "{output:?}"
-    );
-}
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
@@ -147,56 +127,4 @@ fn without_rocm_an_example_starts_and_says_why_it_stops() {
         Command::new(GEMM).env_clear().env("ROCM_PATH", no_rocm),
         "ROCM_PATH",
     );
-}
-
-const ALLREDUCE: &str = env!("CARGO_BIN_EXE_allreduce");
-
-#[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
-fn allreduce_is_right_in_one_process() {
-    assert_checks_itself(ALLREDUCE, &["31", "3"]);
-}
-
-#[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
-fn allreduce_is_right_in_a_process_for_each_rank() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("id");
-    // Each learns its rank from another launcher.
-    let launchers = [
-        [("RANK", "0"), ("WORLD_SIZE", "2"), ("LOCAL_RANK", "0")],
-        [
-            ("SLURM_PROCID", "1"),
-            ("SLURM_NTASKS", "2"),
-            ("SLURM_LOCALID", "1"),
-        ],
-    ];
-    let start = |variables| {
-        let mut command = Command::new(ALLREDUCE);
-        command.arg("--id-file").arg(&path).args(["31", "3"]);
-        command.envs(variables).stdout(Stdio::piped()).spawn()
-    };
-    for rank in launchers.map(start) {
-        let output = rank.unwrap().wait_with_output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            printed.contains("2 ranks") && output.status.success(),
-            "{output:?}"
-        );
-    }
-    assert!(!path.exists());
-}
-
-#[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
-fn allreduce_names_what_its_launch_lacks() {
-    let mut command = Command::new(ALLREDUCE);
-    command.envs([("OMPI_COMM_WORLD_RANK", "0"), ("OMPI_COMM_WORLD_SIZE", "2")]);
-    assert_fails_with(&mut command, "OMPI_COMM_WORLD_LOCAL_RANK must be set");
-    command.env("OMPI_COMM_WORLD_LOCAL_RANK", "0");
-    assert_fails_with(&mut command, "need an id file");
-
-    let taken = tempfile::NamedTempFile::new().unwrap();
-    assert_fails_with(command.arg("--id-file").arg(taken.path()), "cannot create");
-    assert_eq!(std::fs::read(taken.path()).unwrap(), []);
 }

@@ -64,8 +64,9 @@ pub enum Error {
 pub enum ErrorKind {
     /// No usable copy of the library was found.
     NotInstalled,
-    /// The installed version lacks the function.
-    MissingSymbol,
+    /// The installed version is too old for this, or too new to be called safely.
+    #[doc(alias = "MissingSymbol")]
+    UnsupportedVersion,
     /// There is no usable GPU, or none with that number.
     NoDevice,
     /// Device or host memory ran out.
@@ -89,7 +90,9 @@ pub enum ErrorKind {
 impl From<&rocm_loader::Error> for ErrorKind {
     fn from(error: &rocm_loader::Error) -> Self {
         match error.kind() {
-            rocm_loader::ErrorKind::MissingSymbol => Self::MissingSymbol,
+            rocm_loader::ErrorKind::MissingSymbol | rocm_loader::ErrorKind::TooNew => {
+                Self::UnsupportedVersion
+            }
             _ => Self::NotInstalled,
         }
     }

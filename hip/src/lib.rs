@@ -31,9 +31,11 @@ mod compile_fail;
 mod device;
 mod error;
 mod event;
+mod fp8;
 mod graph;
 mod interop;
 mod kernel;
+mod library_error;
 mod memory;
 mod reader;
 mod resource;
@@ -50,7 +52,8 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use event::{Completion, Event};
-pub use graph::{Graph, GraphBuilder, Node, NodeKind, Update};
+pub use fp8::{F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Fp8};
+pub use graph::{Graph, GraphBuilder, Node, NodeKind, Update, is_capturing};
 pub use hip_sys as sys;
 pub use interop::{Foreign, ForeignHostBuffer, IpcEvent, IpcHandle, dlpack};
 pub use kernel::{

@@ -22,7 +22,11 @@ impl Slot {
     /// The address of `name` in a library. Every call on one slot must pass the same.
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
-    pub fn get(&self, from: &(Library, &History), name: &'static str) -> Result<NonNull<c_void>, Error> {
+    pub fn get(
+        &self,
+        from: &(Library, &History),
+        name: &'static str,
+    ) -> Result<NonNull<c_void>, Error> {
         match NonNull::new(self.0.load(Ordering::Acquire)) {
             Some(address) => Ok(address),
             None => self.resolve(from, name),
@@ -32,7 +36,11 @@ impl Slot {
     #[cold]
     #[inline(never)]
     #[cfg_attr(debug_assertions, track_caller)]
-    fn resolve(&self, from: &(Library, &History), name: &'static str) -> Result<NonNull<c_void>, Error> {
+    fn resolve(
+        &self,
+        from: &(Library, &History),
+        name: &'static str,
+    ) -> Result<NonNull<c_void>, Error> {
         let (library, history) = *from;
         let find = || history.find(library.load()?, name);
         if trace::is_on() {

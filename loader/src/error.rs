@@ -122,7 +122,12 @@ impl Error {
         }))
     }
 
-    pub(crate) fn of_function(kind: ErrorKind, library: Library, name: &str, summary: String) -> Self {
+    pub(crate) fn of_function(
+        kind: ErrorKind,
+        library: Library,
+        name: &str,
+        summary: String,
+    ) -> Self {
         Self(Arc::new(Details {
             kind,
             library: Some(library),

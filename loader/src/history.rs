@@ -45,7 +45,8 @@ impl History {
             );
             return refuse(ErrorKind::TooNew, summary);
         }
-        let differs = (self.changed.iter()).any(|&(from, _, names)| abi < from && lists(names, name));
+        let differs =
+            (self.changed.iter()).any(|&(from, _, names)| abi < from && lists(names, name));
         // An identifier has no NUL in it.
         let address = loaded.symbol(&CString::new(name).unwrap_or_default());
         if address.is_ok() && !differs {

@@ -7,6 +7,7 @@ use std::ptr;
 use hip::{Buffer, Op, Pod, Slice};
 use rccl_sys::{hipStream_t, ncclComm_t, ncclDataType_t, ncclRedOp_t, ncclScalarResidence_t};
 
+use crate::element::ensure_flavor;
 use crate::{Communicator, Element, Error, Reduction, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,7 +129,7 @@ impl<'a> Call<'a> {
         match operand.and_then(|operand| operand.device()) {
             Some(theirs) if theirs != ours => {
                 let reason = format_args!("a buffer is on {theirs}, but rank {rank} is on {ours}");
-                Err(Error::refused(self.kind.name(), reason))
+                Err(Error::invalid(self.kind.name(), reason))
             }
             _ => Ok(()),
         }
@@ -138,7 +139,7 @@ impl<'a> Call<'a> {
         let rank_count = self.on.rank_count();
         if peer >= rank_count {
             let reason = format_args!("there is no rank {peer} of {rank_count}");
-            return Err(Error::refused(self.kind.name(), reason));
+            return Err(Error::invalid(self.kind.name(), reason));
         }
         self.peer = peer;
         Ok(self)
@@ -146,6 +147,9 @@ impl<'a> Call<'a> {
 
     /// Takes the bytes as elements of `T` from now on.
     pub(crate) fn reducing<T: Element>(mut self, reduction: Reduction<'a, T>) -> Result<Self> {
+        if let Some(flavor) = T::FLAVOR {
+            ensure_flavor(self.kind.name(), flavor, self.on.device())?;
+        }
         (self.datatype, self.count) = (T::TYPE, self.count / size_of::<T>());
         self.operator = match reduction {
             Reduction::Sum => Operator::Builtin(ncclRedOp_t::ncclSum),
@@ -165,7 +169,7 @@ impl<'a> Call<'a> {
             }
             Reduction::ScaledSumBy(factor) => {
                 let reason = format_args!("the factor has {} elements, not 1", factor.len());
-                return Err(Error::refused(self.kind.name(), reason));
+                return Err(Error::invalid(self.kind.name(), reason));
             }
         };
         Ok(self)

@@ -233,7 +233,7 @@ pub trait Collectives<'a>: sealed::Issuer<'a> {
         let (sent, received) = (source_lengths[on.rank()], target_lengths[on.rank()]);
         if sent != received {
             let reason = format_args!("this rank sends itself {sent}, but receives {received}");
-            return Err(Error::refused(kind.name(), reason));
+            return Err(Error::invalid(kind.name(), reason));
         }
         // SAFETY: the target is exclusive, and each operand is the sum of its parts.
         let mut call = unsafe { Call::new(on, kind, 0, Some(source), Some(target)) }?;
@@ -279,7 +279,7 @@ fn multiples(on: &Communicator, kind: Kind, root: Option<usize>) -> [usize; 2] {
 fn part_length(kind: Kind, len: usize, parts: usize) -> Result<usize> {
     if !len.is_multiple_of(parts) {
         let reason = format_args!("{len} elements do not make {parts} equal parts");
-        return Err(Error::refused(kind.name(), reason));
+        return Err(Error::invalid(kind.name(), reason));
     }
     Ok(len / parts)
 }
@@ -296,7 +296,7 @@ fn apart<'a, T: Pod>(
     let needed = |operand: Option<Slice<'a, T>>, multiple: usize, name: &str| match operand {
         _ if multiple == 0 => Ok(None),
         Some(operand) => Ok(Some(operand)),
-        None => Err(Error::refused(
+        None => Err(Error::invalid(
             kind.name(),
             format_args!("the root needs a {name}"),
         )),
@@ -311,7 +311,7 @@ fn apart<'a, T: Pod>(
     let expected = count.saturating_mul(targets);
     if to != expected {
         let reason = format_args!("a source of {from} needs a target of {expected}, not {to}");
-        return Err(Error::refused(kind.name(), reason));
+        return Err(Error::invalid(kind.name(), reason));
     }
     // SAFETY: the target is exclusive, so it is apart from the source, and the lengths fit.
     unsafe { Call::new(on, kind, count, source, target) }?.with_peer(root.unwrap_or(0))
@@ -348,7 +348,7 @@ fn uneven_parts<T: Pod>(on: &Communicator, data: Slice<'_, T>, lengths: &[usize]
     let total = (lengths.iter()).try_fold(0usize, |total, &length| total.checked_add(length));
     if lengths.len() != ranks || total != Some(len) {
         let reason = format_args!("{lengths:?} are not {ranks} lengths that add up to {len}");
-        return Err(Error::refused(Kind::AllToAllUneven.name(), reason));
+        return Err(Error::invalid(Kind::AllToAllUneven.name(), reason));
     }
     let counts: Vec<_> = lengths
         .iter()

@@ -74,7 +74,7 @@ impl Communicator {
         let (ours, theirs) = (self.device(), stream.device());
         if ours != theirs {
             let reason = format_args!("a rank on {ours} cannot use a stream of {theirs}");
-            return Err(Error::refused("set_stream", reason));
+            return Err(Error::invalid("set_stream", reason));
         }
         stream.wait_for(&self.stream)?;
         self.stream = stream.clone();

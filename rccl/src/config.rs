@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rccl_sys::{Library, ncclConfig_t};
 
+use crate::version::ensure_recent;
 use crate::{Error, Result, watchdog};
 
 /// The settings of communicators, and the way to make them. All ranks use the same.
@@ -121,11 +122,14 @@ impl Settings {
             && (channels.is_empty() || channels.contains(&0))
         {
             let reason = format_args!("{channels:?} is not a range of one channel or more");
-            return Err(Error::refused(operation, reason));
+            return Err(Error::invalid(operation, reason));
+        }
+        if config.name.is_some() || config.traffic_class.is_some() {
+            ensure_recent(operation, "a name or a traffic class")?;
         }
         let to_c = |text: &String| {
             CString::new(text.as_str())
-                .map_err(|_| Error::refused(operation, format_args!("{text:?} contains a NUL")))
+                .map_err(|_| Error::invalid(operation, format_args!("{text:?} contains a NUL")))
         };
         Ok(Self {
             config: config.clone(),

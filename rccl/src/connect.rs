@@ -24,7 +24,7 @@ impl Config {
             let device = stream.device();
             if streams[..rank].iter().any(|other| other.device() == device) {
                 let reason = format_args!("two ranks cannot share {device}");
-                return Err(Error::refused(OPERATION, reason));
+                return Err(Error::invalid(OPERATION, reason));
             }
         }
         let settings = Settings::new(OPERATION, self)?;
@@ -79,7 +79,7 @@ impl Config {
         let (rank, count) = place(OPERATION, rank, rank_count)?;
         if !(1..=rank_count).contains(&ids.len()) {
             let reason = format_args!("there must be 1 to {count} ids, not {}", ids.len());
-            return Err(Error::refused(OPERATION, reason));
+            return Err(Error::invalid(OPERATION, reason));
         }
         let mut ids: Vec<_> = ids.iter().map(|id| id.to_raw()).collect();
         self.connect_one(OPERATION, stream, |raw, config| {
@@ -110,7 +110,7 @@ fn place(operation: &'static str, rank: usize, rank_count: usize) -> Result<(c_i
         Ok(count) if rank < rank_count => Ok((rank as c_int, count)),
         _ => {
             let reason = format_args!("there can be no rank {rank} of {rank_count}");
-            Err(Error::refused(operation, reason))
+            Err(Error::invalid(operation, reason))
         }
     }
 }
@@ -165,7 +165,7 @@ impl Communicator {
     /// this, each on a thread of its own, and keep their order.
     #[doc(alias = "ncclCommShrink")]
     pub fn shrink(&self, excluded: &[usize]) -> Result<Self> {
-        let refuse = |reason: &str| Error::refused("shrink", reason);
+        let refuse = |reason: &str| Error::invalid("shrink", reason);
         let mut ranks = Vec::new();
         for &rank in excluded {
             ranks.push(place("shrink", rank, self.rank_count())?.0);

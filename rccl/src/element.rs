@@ -1,43 +1,53 @@
 //! The types that RCCL can reduce, and the ways to reduce them.
 
 use half::{bf16, f16};
-use hip::{Pod, Slice};
+use hip::{Device, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Fp8Flavor, Pod, Slice};
 use rccl_sys::ncclDataType_t;
 
+use crate::version::{ensure_recent, version};
+use crate::{Error, ErrorKind, Result};
+
 /// A type that RCCL can reduce. Operations that only move data take any [`Pod`].
+///
+/// 8-bit floats must be of the GPU's [flavour](hip::Capabilities::fp8), or OCP's if it has none.
 #[doc(alias = "ncclDataType_t")]
 pub trait Element: Pod + sealed::Typed {}
 
 pub(crate) mod sealed {
     pub trait Typed {
         const TYPE: rccl_sys::ncclDataType_t;
+        const FLAVOR: Option<hip::Fp8Flavor> = None;
     }
 }
 
-/// The bits of an 8-bit float with 4 exponent bits, in the GPU's [flavour](hip::Fp8Flavor).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Fp8E4M3(pub u8);
-
-/// The bits of an 8-bit float with 5 exponent bits, in the GPU's [flavour](hip::Fp8Flavor).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Fp8E5M2(pub u8);
-
-// SAFETY: a transparent byte.
-unsafe impl bytemuck::Zeroable for Fp8E4M3 {}
-// SAFETY: a transparent byte.
-unsafe impl Pod for Fp8E4M3 {}
-// SAFETY: a transparent byte.
-unsafe impl bytemuck::Zeroable for Fp8E5M2 {}
-// SAFETY: a transparent byte.
-unsafe impl Pod for Fp8E5M2 {}
+/// RCCL has one name for both flavours of an 8-bit float, and takes the bits for the GPU's own.
+pub(crate) fn ensure_flavor(
+    operation: &'static str,
+    given: Fp8Flavor,
+    device: Device,
+) -> Result<()> {
+    let target = device.target()?;
+    let native = target.capabilities().and_then(|known| known.fp8);
+    // Before 2.27, what it computes with on other GPUs than the MI300 depends on its build.
+    if native != Some(Fp8Flavor::Fnuz) || !version()?.is_at_least(2, 20) {
+        ensure_recent(operation, "reducing 8-bit floats on this GPU")?;
+    }
+    let used = native.unwrap_or(Fp8Flavor::Ocp);
+    if given == used {
+        return Ok(());
+    }
+    let reason = format_args!(
+        "the 8-bit floats are {given:?}, but on {target} RCCL takes them for {used:?}"
+    );
+    Err(Error::refused(operation, ErrorKind::NotSupported, reason))
+}
 
 macro_rules! elements {
-    ($($element:ty => $datatype:ident),* $(,)?) => {$(
+    ($($element:ty => $datatype:ident $(in $flavor:ident)?),* $(,)?) => {$(
         impl Element for $element {}
         impl sealed::Typed for $element {
             const TYPE: ncclDataType_t = ncclDataType_t::$datatype;
+            $(const FLAVOR: Option<Fp8Flavor> = Some(Fp8Flavor::$flavor);)?
         }
     )*};
 }
@@ -53,8 +63,10 @@ elements! {
     bf16 => ncclBfloat16,
     f32 => ncclFloat32,
     f64 => ncclFloat64,
-    Fp8E4M3 => ncclFloat8e4m3,
-    Fp8E5M2 => ncclFloat8e5m2,
+    F8E4M3 => ncclFloat8e4m3 in Ocp,
+    F8E5M2 => ncclFloat8e5m2 in Ocp,
+    F8E4M3Fnuz => ncclFloat8e4m3 in Fnuz,
+    F8E5M2Fnuz => ncclFloat8e5m2 in Fnuz,
 }
 
 /// How the ranks' elements are combined. Integers wrap around.

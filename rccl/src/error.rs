@@ -14,6 +14,9 @@ macro_rules! call {
     };
 }
 
+/// `ncclTimeout`, which RCCL 2.30 has.
+const TIMEOUT: ncclResult_t = ncclResult_t(8);
+
 /// The result of an RCCL operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -42,6 +45,8 @@ pub enum Error {
     Refused {
         /// The name of our function.
         operation: &'static str,
+        /// The class of the cause.
+        kind: ErrorKind,
         /// The cause, with the offending values.
         reason: String,
     },
@@ -84,21 +89,35 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Hip(error) => error.kind(),
-            Self::Refused { .. } | Self::Mismatch { .. } => ErrorKind::InvalidArgument,
+            Self::Refused { kind, .. } => *kind,
+            Self::Mismatch { .. } => ErrorKind::InvalidArgument,
             Self::TimedOut { .. } => ErrorKind::TimedOut,
             Self::Aborted => ErrorKind::InvalidState,
             Self::Call { status, .. } => match *status {
                 ncclResult_t::ncclInvalidArgument => ErrorKind::InvalidArgument,
                 ncclResult_t::ncclInvalidUsage => ErrorKind::InvalidState,
+                TIMEOUT => ErrorKind::TimedOut,
                 _ => ErrorKind::Other,
             },
         }
     }
 
     #[cold]
-    pub(crate) fn refused(operation: &'static str, reason: impl fmt::Display) -> Self {
+    pub(crate) fn refused(
+        operation: &'static str,
+        kind: ErrorKind,
+        reason: impl fmt::Display,
+    ) -> Self {
         let reason = reason.to_string();
-        Self::Refused { operation, reason }
+        Self::Refused {
+            operation,
+            kind,
+            reason,
+        }
+    }
+
+    pub(crate) fn invalid(operation: &'static str, reason: impl fmt::Display) -> Self {
+        Self::refused(operation, ErrorKind::InvalidArgument, reason)
     }
 
     #[cold]

@@ -11,7 +11,7 @@ use rccl_sys::{ncclComm_t, ncclResult_t};
 
 use crate::config::Settings;
 use crate::watchdog::{self, Interruption};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// How long to wait for RCCL to let go of a communicator, which may depend on other processes.
 const RELEASE_PATIENCE: Duration = Duration::from_secs(30);
@@ -211,6 +211,11 @@ pub(crate) fn finish(
     communicators: &mut [Locked<'_>],
     deadline: &Deadline,
 ) -> Result<()> {
+    // A function that this version lacks has started nothing, so the communicators are still good.
+    let (started, lacking) = match started {
+        Err(error) if error.kind() == ErrorKind::UnsupportedVersion => (Ok(()), Err(error)),
+        started => (started, Ok(())),
+    };
     let outcome = started.and_then(|()| {
         loop {
             let mut is_busy = false;
@@ -224,7 +229,8 @@ pub(crate) fn finish(
             deadline.pause();
         }
     });
-    outcome.inspect_err(|_| communicators.iter_mut().for_each(Locked::abort))
+    outcome.inspect_err(|_| communicators.iter_mut().for_each(Locked::abort))?;
+    lacking
 }
 
 /// Makes `calls` as one group of RCCL's, and waits until RCCL has finished them.

@@ -50,7 +50,7 @@ impl TryFrom<&[u8]> for UniqueId {
     fn try_from(bytes: &[u8]) -> Result<Self> {
         bytes.try_into().map(Self).map_err(|_| {
             let reason = format_args!("an id has {} bytes, not {}", Self::LEN, bytes.len());
-            Error::refused("UniqueId", reason)
+            Error::invalid("UniqueId", reason)
         })
     }
 }

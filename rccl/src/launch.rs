@@ -33,7 +33,7 @@ fn ensure_own_messages_pair(operation: &'static str, calls: &[Call<'_>]) -> Resu
         };
         if !lengths(Kind::Send).eq(lengths(Kind::Receive)) {
             let reason = "what a rank sends to itself, it must receive in the same group";
-            return Err(Error::refused(operation, reason));
+            return Err(Error::invalid(operation, reason));
         }
     }
     Ok(())

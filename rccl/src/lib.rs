@@ -60,7 +60,7 @@ mod watchdog;
 pub use collectives::Collectives;
 pub use communicator::{AbortHandle, Communicator};
 pub use config::Config;
-pub use element::{Element, Fp8E4M3, Fp8E5M2, Reduction};
+pub use element::{Element, Reduction};
 pub use error::{Error, Result};
 pub use group::{Group, Member, group};
 pub use half::{bf16, f16};

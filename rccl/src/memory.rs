@@ -37,7 +37,7 @@ impl Communicator {
             Some(size) if isize::try_from(size).is_ok() => size,
             _ => {
                 let reason = format_args!("{len} elements are more than memory can hold");
-                return Err(Error::refused(OPERATION, reason));
+                return Err(Error::invalid(OPERATION, reason));
             }
         };
         let mut owner = Registered {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
 /// A version of RCCL, numbered after the NCCL that it follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +31,27 @@ pub fn version() -> Result<Version> {
         minor: code / 100 % 100,
         patch: code % 100,
     })
+}
+
+impl Version {
+    /// Whether this is `major.minor` or later.
+    pub fn is_at_least(self, major: u32, minor: u32) -> bool {
+        (self.major, self.minor) >= (major, minor)
+    }
+}
+
+/// Fails unless RCCL is 2.27 or later, for what an earlier one would ignore or take for another thing.
+pub(crate) fn ensure_recent(operation: &'static str, what: &str) -> Result<()> {
+    let found = version()?;
+    if found.is_at_least(2, 27) {
+        return Ok(());
+    }
+    let reason = format_args!("{what} needs ROCm 7.2 (RCCL 2.27), but this is RCCL {found}");
+    Err(Error::refused(
+        operation,
+        ErrorKind::UnsupportedVersion,
+        reason,
+    ))
 }
 
 impl fmt::Display for Version {

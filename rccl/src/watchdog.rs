@@ -11,7 +11,7 @@ use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use crate::handle::{Deadline, Raw};
-use crate::{Error, Result, Version, version};
+use crate::{Error, Result, version};
 
 const TICK: Duration = Duration::from_millis(50);
 /// The thread ends after this many ticks with no new call.
@@ -19,13 +19,7 @@ const IDLE_TICKS: u32 = 100;
 
 /// Whether a group can hold an abort. Older versions get deadlines from the non-blocking mode.
 pub(crate) fn can_interrupt() -> Result<bool> {
-    let (major, minor, patch) = (2, 27, 0);
-    Ok(version()?
-        >= Version {
-            major,
-            minor,
-            patch,
-        })
+    Ok(version()?.is_at_least(2, 27))
 }
 
 /// An abort that is under way.

@@ -12,101 +12,25 @@ macro_rules! call {
     };
 }
 
-/// The result of a rocBLAS operation.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+hip::library_error!("rocBLAS", rocblas_status, kind_of);
 
-/// A failed or refused operation. Match on [`kind`](Self::kind) for the common causes.
-#[derive(Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// HIP failed, or rocBLAS or one of its functions is not on this machine.
-    #[error(transparent)]
-    Hip(#[from] hip::Error),
-    /// This build of rocBLAS has no kernels for the GPU, and would abort the process.
-    #[error("{0}")]
-    NoKernels(hip::Diagnosis),
-    /// rocBLAS reported a failure.
-    #[error("{function} failed with {status:?}")]
-    #[non_exhaustive]
-    Call {
-        /// The C function.
-        function: &'static str,
-        /// What it returned, which may be a value from a newer ROCm.
-        status: rocblas_status,
-    },
-    /// The operation was refused before rocBLAS saw it.
-    #[error("{operation}: {reason}")]
-    #[non_exhaustive]
-    Refused {
-        /// The name of our function.
-        operation: &'static str,
-        /// The class of the cause.
-        kind: ErrorKind,
-        /// The cause, with the offending values.
-        reason: String,
-    },
+fn kind_of(status: rocblas_status) -> ErrorKind {
+    match status {
+        rocblas_status::rocblas_status_memory_error => ErrorKind::OutOfMemory,
+        rocblas_status::rocblas_status_not_implemented
+        | rocblas_status::rocblas_status_excluded_from_build
+        | rocblas_status::rocblas_status_arch_mismatch => ErrorKind::NotSupported,
+        rocblas_status::rocblas_status_invalid_size
+        | rocblas_status::rocblas_status_invalid_value
+        | rocblas_status::rocblas_status_invalid_pointer => ErrorKind::InvalidArgument,
+        _ => ErrorKind::Other,
+    }
 }
 
 impl Error {
-    /// The cause and the cure, if the fault is in the machine's set-up.
-    pub fn diagnosis(&self) -> Option<hip::Diagnosis> {
-        match self {
-            Self::Hip(error) => error.diagnosis(),
-            Self::NoKernels(diagnosis) => Some(diagnosis.clone()),
-            _ => None,
-        }
-    }
-
-    /// The class of the cause.
-    pub fn kind(&self) -> ErrorKind {
-        match self {
-            Self::Hip(error) => error.kind(),
-            Self::NoKernels(_) => ErrorKind::NotSupported,
-            Self::Refused { kind, .. } => *kind,
-            Self::Call { status, .. } => match *status {
-                rocblas_status::rocblas_status_memory_error => ErrorKind::OutOfMemory,
-                rocblas_status::rocblas_status_not_implemented
-                | rocblas_status::rocblas_status_excluded_from_build
-                | rocblas_status::rocblas_status_arch_mismatch => ErrorKind::NotSupported,
-                rocblas_status::rocblas_status_invalid_size
-                | rocblas_status::rocblas_status_invalid_value
-                | rocblas_status::rocblas_status_invalid_pointer => ErrorKind::InvalidArgument,
-                _ => ErrorKind::Other,
-            },
-        }
-    }
-
-    #[cold]
-    pub(crate) fn refused(
-        operation: &'static str,
-        kind: ErrorKind,
-        reason: impl fmt::Display,
-    ) -> Self {
-        Self::Refused {
-            operation,
-            kind,
-            reason: reason.to_string(),
-        }
-    }
-
-    pub(crate) fn invalid(operation: &'static str, reason: impl fmt::Display) -> Self {
-        Self::refused(operation, ErrorKind::InvalidArgument, reason)
-    }
-
     /// Refuses what is sound mathematics, but what rocBLAS could do only on a copy.
     pub(crate) fn inexpressible(operation: &'static str, reason: impl fmt::Display) -> Self {
         Self::refused(operation, ErrorKind::NotSupported, reason)
-    }
-
-    pub(crate) fn is_out_of_memory(&self) -> bool {
-        self.kind() == ErrorKind::OutOfMemory
-    }
-}
-
-/// Shows the message, since this is what `unwrap` and a `main` that returns an error print.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}({self})", self.kind())
     }
 }
 
@@ -115,7 +39,7 @@ pub(crate) fn check(
     function: &'static str,
     outcome: Result<rocblas_status, rocm_loader::Error>,
 ) -> Result<()> {
-    match outcome.map_err(hip::Error::from)? {
+    match outcome? {
         // With too little workspace for the fastest kernel, the result is still right.
         rocblas_status::rocblas_status_success | rocblas_status::rocblas_status_perf_degraded => {
             Ok(())
@@ -123,9 +47,6 @@ pub(crate) fn check(
         // These two answer a query for the workspace's size.
         rocblas_status::rocblas_status_size_increased
         | rocblas_status::rocblas_status_size_unchanged => Ok(()),
-        status => {
-            hip::clear_last_error();
-            Err(Error::Call { function, status })
-        }
+        status => Err(Error::failed(function, status)),
     }
 }

@@ -24,7 +24,7 @@ impl RawPlan {
         placement: Placement,
         describe: impl FnOnce(&Description) -> Result<()>,
     ) -> Result<Self> {
-        refuse_capture(device)?;
+        refuse_capture()?;
         let _planning = library::lock()?;
         let lengths = reversed(&problem.shape);
         let placement = match placement {
@@ -88,13 +88,10 @@ impl RawPlan {
 }
 
 /// rocFFT plans with blocking copies, which would spoil the capture.
-fn refuse_capture(device: Device) -> Result<()> {
-    // While a thread captures, every stream either records its work or refuses it.
-    match device.null_stream()?.submit(|op| op.refuse_capture("plan")) {
-        Err(error) if error.kind() == ErrorKind::InvalidState => {
-            let reason = "this thread is capturing a graph; make or cache the plan beforehand";
-            Err(Error::refused("plan", ErrorKind::InvalidState, reason))
-        }
-        outcome => Ok(outcome?),
+fn refuse_capture() -> Result<()> {
+    if hip::is_capturing() {
+        let reason = "this thread is capturing a graph; make or cache the plan beforehand";
+        return Err(Error::refused("plan", ErrorKind::InvalidState, reason));
     }
+    Ok(())
 }

@@ -16,7 +16,7 @@ pub(crate) struct Target {
     simulate: bool,
     /// Simulate, with Debian's build of this ROCm series
     #[arg(long, value_name = "SERIES", value_parser = ["6", "7"])]
-    rocm: Option<String>,
+    pub(crate) rocm: Option<String>,
 }
 
 impl Target {
@@ -50,6 +50,10 @@ impl Simulator {
             "the simulator runs on Linux only"
         );
         cargo::build(&["--package", "rocm-sim"])?;
+        Self::built()
+    }
+
+    pub(crate) fn built() -> Result<Self> {
         Ok(Self {
             program: cargo::built_path("rocm-sim")?,
             options: Vec::new(),

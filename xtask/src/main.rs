@@ -3,6 +3,7 @@
 mod cargo;
 mod gpu;
 mod run;
+mod runner;
 mod test;
 
 use std::ffi::OsString;
@@ -20,6 +21,8 @@ enum Task {
     Run(run::Run),
     /// Run every test, the GPU tests too
     Test(test::Test),
+    #[command(hide = true)]
+    Runner(runner::Runner),
     /// Run any program on the simulator
     #[command(disable_help_flag = true)]
     Exec(Forwarded),
@@ -63,6 +66,7 @@ fn perform(task: Task) -> Result<ExitCode> {
     match task {
         Task::Run(run) => run.perform(),
         Task::Test(test) => test.perform(),
+        Task::Runner(runner) => runner.perform(),
         Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
         Task::Bindgen(bindgen) => bindgen.hand_to("xtask-bindgen"),
         Task::Coverage(coverage) => coverage.hand_to("xtask-coverage"),

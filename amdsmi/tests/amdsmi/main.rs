@@ -3,4 +3,5 @@
 #![cfg(target_os = "linux")]
 
 mod any_gpu;
+mod other_versions;
 mod simulated;

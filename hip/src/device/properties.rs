@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use hip_sys::hipDeviceAttribute_t;
 
 use crate::call::text_of;
-use crate::{Device, Result, Target};
+use crate::{Device, Error, ErrorKind, Result, Target};
 
 /// The fixed properties of a GPU.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +63,30 @@ pub struct MemoryInfo {
     pub total: usize,
 }
 
+/// The number that the loaded HIP has for an attribute. 7.1 put a new one before 7.0's last.
+fn renumbered(attribute: hipDeviceAttribute_t) -> Result<hipDeviceAttribute_t> {
+    use hipDeviceAttribute_t as Attribute;
+    const INSERTED: Attribute = Attribute::hipDeviceAttributeMaxAvailableVgprsPerThread;
+    let (minor, before_7_1) = match attribute {
+        Attribute::hipDeviceAttributeNumberOfXccs => (0, attribute),
+        Attribute::hipDeviceAttributePciChipId => (0, INSERTED),
+        INSERTED => (1, attribute),
+        _ => return Ok(attribute),
+    };
+    match crate::runtime_version()? {
+        version if version.is_at_least(7, 1) => Ok(attribute),
+        version if version.is_at_least(7, minor) => Ok(before_7_1),
+        _ => {
+            let reason = format_args!("{attribute:?} needs ROCm 7.{minor} or later");
+            Err(Error::refused(
+                "attribute",
+                ErrorKind::UnsupportedVersion,
+                reason,
+            ))
+        }
+    }
+}
+
 impl Device {
     /// Its instruction set, which says what matrix instructions it has.
     pub fn target(self) -> Result<Target> {
@@ -103,6 +127,7 @@ impl Device {
     /// Any of HIP's attributes as a plain number, for what [`properties`](Self::properties) lacks.
     #[doc(alias = "hipDeviceGetAttribute")]
     pub fn attribute(self, attribute: hipDeviceAttribute_t) -> Result<i32> {
+        let attribute = renumbered(attribute)?;
         // Two of the attributes are addresses, for which HIP writes past the integer.
         #[repr(align(8))]
         struct Room([c_int; 4]);

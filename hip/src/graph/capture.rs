@@ -45,6 +45,11 @@ pub(super) struct Notes {
     pub(super) copies: HashMap<usize, usize>,
 }
 
+/// Whether this thread is inside a [capture](Stream::capture), where work is recorded and not run.
+pub fn is_capturing() -> bool {
+    DEPTH.get() != 0
+}
+
 /// Fails while this thread captures, for what would wait on work that has only been recorded.
 pub(crate) fn ensure_not_capturing(operation: &'static str) -> Result<()> {
     match DEPTH.get() {

@@ -18,6 +18,7 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard};
 
 pub use builder::GraphBuilder;
+pub use capture::is_capturing;
 pub(crate) use capture::{Capture, ensure_not_capturing};
 use description::Description;
 pub use description::Node;

@@ -47,7 +47,7 @@ impl Library {
         let module = self.on(device)?;
         if let Raw::Library(raw) = module.0.raw {
             match device.with_current(|| enumerate(module, raw.0)) {
-                Err(error) if error.kind() == ErrorKind::MissingSymbol => {}
+                Err(error) if error.kind() == ErrorKind::UnsupportedVersion => {}
                 kernels => return kernels,
             }
         }
@@ -76,7 +76,7 @@ impl Library {
     fn on(&self, device: Device) -> Result<&Module> {
         crate::ensure_callable()?;
         self.loaded[device.ordinal()].get_or_try_init(|| match self.load(device) {
-            Err(error) if error.kind() == ErrorKind::MissingSymbol => device.load(&self.code),
+            Err(error) if error.kind() == ErrorKind::UnsupportedVersion => device.load(&self.code),
             module => module,
         })
     }

@@ -18,3 +18,4 @@ mod pitched;
 mod process;
 mod streams;
 mod support;
+mod versions;

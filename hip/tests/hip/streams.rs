@@ -42,7 +42,11 @@ fn newer_calls_work_or_name_what_is_missing() {
         first.set_wait_policy(WaitPolicy::Yield).unwrap();
         assert_eq!(first.wait_policy().unwrap(), WaitPolicy::Yield);
     } else {
-        assert_refused(first.trace_id(), ErrorKind::MissingSymbol, "hipStreamGetId");
+        assert_refused(
+            first.trace_id(),
+            ErrorKind::UnsupportedVersion,
+            "hipStreamGetId",
+        );
     }
 }
 

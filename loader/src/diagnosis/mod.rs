@@ -128,6 +128,10 @@ impl Error {
             ),
             ErrorKind::BadPath => (Cause::BadPath, "correct the path, or unset it"),
             ErrorKind::TooOld => (Cause::UnsupportedVersion, "install ROCm 6.0 or later"),
+            ErrorKind::TooNew => (
+                Cause::UnsupportedVersion,
+                "update the program's ROCm crates",
+            ),
             ErrorKind::MissingSymbol => (
                 Cause::UnsupportedVersion,
                 "use a release of ROCm that has the function",

@@ -124,3 +124,17 @@ fn dropping_an_aborted_rank_does_not_wait_for_other_work_on_its_stream() {
     gate.set(1).unwrap();
     stream.synchronize().unwrap();
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn one_thread_that_drives_two_ranks_without_a_group_meets_its_deadline() {
+    let _turn = turn();
+    let ranks = config()
+        .timeout(Duration::from_secs(20))
+        .connect_all(&streams(2))
+        .unwrap();
+    let mut data = [0, 1].map(|rank| ranks[rank].stream().zeros::<f32>(8).unwrap());
+    let sent = ranks[0].send(&data[0], 1);
+    let outcome = sent.and_then(|()| ranks[1].receive(&mut data[1], 0));
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::TimedOut);
+}

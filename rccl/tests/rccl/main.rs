@@ -3,6 +3,7 @@
 mod collectives;
 mod communicators;
 mod failures;
+mod old_versions;
 mod ordering;
 mod processes;
 mod reductions;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rccl::{Collectives, ErrorKind, Reduction::Sum, UniqueId};
 
 use crate::collectives::check_all;
-use crate::support::{again_as, config, role, streams, turn};
+use crate::support::{config, streams, turn};
 
 const READY: &str = "rank 1 has done its part";
 
@@ -33,12 +33,12 @@ fn be_the_peer() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn two_processes_work_together_and_a_killed_one_is_an_error() {
-    if role().is_some() {
+    if testing::is_rerun() {
         return be_the_peer();
     }
     let _turn = turn();
     let id = UniqueId::new().unwrap();
-    let mut command = again_as("peer");
+    let mut command = testing::rerun();
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut peer = Peer(command.spawn().unwrap());
     let input = peer.0.stdin.as_mut().unwrap();

@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use rccl::{Collectives, Communicator, Element, Fp8E4M3, Fp8E5M2, Reduction, Result, bf16, f16};
+use hip::{F8E4M3, F8E4M3Fnuz, F8E5M2};
+use rccl::{Collectives, Communicator, Element, Reduction, Result, bf16, f16};
 
 use crate::support::with_pair;
 
@@ -99,20 +100,23 @@ fn floats_reduce_as_on_the_cpu() {
     });
 }
 
-/// The bits of a value that is zero or normal, and exact with `mantissa_bits`.
-fn eight_bits(value: f64, mantissa_bits: u32, bias: u64) -> u8 {
-    if value == 0.0 {
-        return 0;
-    }
-    let magnitude = value.abs().to_bits() - ((1023 - bias) << 52);
-    (magnitude >> (52 - mantissa_bits)) as u8 | u8::from(value < 0.0) << 7
-}
-
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn eight_bit_floats_reduce_as_on_the_cpu_on_the_simulated_gpu() {
     with_pair(|ranks| {
-        check(ranks, SIGNED, |value| Fp8E4M3(eight_bits(value, 3, 7))).unwrap();
-        check(ranks, SIGNED, |value| Fp8E5M2(eight_bits(value, 2, 15))).unwrap();
+        check(ranks, SIGNED, |value| F8E4M3::from_f32(value as f32)).unwrap();
+        check(ranks, SIGNED, |value| F8E5M2::from_f32(value as f32)).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn eight_bit_floats_of_the_other_flavour_are_refused_on_the_simulated_gpu() {
+    with_pair(|ranks| {
+        let error = check(ranks, SIGNED, |value| F8E4M3Fnuz::from_f32(value as f32)).unwrap_err();
+        assert!(
+            error.to_string().contains("are Fnuz, but on gfx90a"),
+            "{error}"
+        );
     });
 }

@@ -1,14 +1,12 @@
 //! Ranks to test with, and ways to run code as each.
 
-use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use hip::{Device, Stream};
 use rccl::{Communicator, Config};
-
-const ROLE: &str = "RCCL_TEST_ROLE";
+use testing::{assert_passes, is_rerun, rerun};
 
 /// Few channels, because each is a workgroup that spins.
 pub(crate) fn config() -> Config {
@@ -62,27 +60,12 @@ pub(crate) fn sums(ranks: impl IntoIterator<Item = usize>, len: usize) -> Vec<i3
     })
 }
 
-/// A command that runs the calling test again, with `role` as its [`role`].
-pub(crate) fn again_as(role: &str) -> Command {
-    let test = thread::current().name().unwrap().to_owned();
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", &test, "--include-ignored", "--nocapture"]);
-    command.env(ROLE, role);
-    command
-}
-
-pub(crate) fn role() -> Option<String> {
-    env::var(ROLE).ok()
-}
-
 /// Demands that the calling test passes in a process with this variable set. False in that process.
 pub(crate) fn passes_again_with(variable: &str, value: &str) -> bool {
-    if role().is_some() {
+    if is_rerun() {
         return false;
     }
     let _turn = turn();
-    let output = again_as("alone").env(variable, value).output().unwrap();
-    let has_run = String::from_utf8_lossy(&output.stdout).contains("1 passed");
-    assert!(output.status.success() && has_run, "{output:?}");
+    assert_passes(rerun().env(variable, value));
     true
 }

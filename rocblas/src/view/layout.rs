@@ -229,5 +229,8 @@ mod tests {
             error.to_string(),
             "row_major: a 64x32 matrix with strides [32, 1] needs 2048 elements, but there are 100"
         );
+        // A leading dimension that is too small would make rows overlap.
+        let error = Layout::new("strided", [4, 8], [7, 1], 100).unwrap_err();
+        assert!(error.to_string().contains("[7, 1]"), "{error}");
     }
 }

@@ -69,3 +69,36 @@ fn threads_share_a_handle_with_buffers_of_their_own_streams() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn failures_of_hip_do_not_reach_the_next_routine() {
+    let blas = blas();
+    let stream = blas.stream();
+    let x = stream.upload(&[1.0f32, -2.0]).unwrap();
+    let module = stream
+        .device()
+        .compile("__global__ void present() {}")
+        .unwrap();
+    assert_eq!(
+        stream.alloc::<u8>(1 << 46).unwrap_err().kind(),
+        ErrorKind::OutOfMemory
+    );
+    assert_eq!(blas.asum(&x).unwrap(), 3.0);
+    module.kernel("absent").unwrap_err();
+    assert_eq!(blas.asum(&x).unwrap(), 3.0);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_gpu_without_kernels_is_an_error_and_no_abort() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("TensileLibrary_lazy_gfx803.dat"), "").unwrap();
+    let variables = [("ROCBLAS_TENSILE_LIBPATH", folder.path().to_str().unwrap())];
+    testing::in_own_process_with(&variables, || {
+        let stream = hip::Device::new(0).unwrap().create_stream().unwrap();
+        let error = rocblas::Blas::new(&stream).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::NotSupported);
+        assert!(error.to_string().contains("only for gfx803"), "{error}");
+    });
+}

@@ -43,6 +43,10 @@ fn gemv<T: Number + Float<Compute: Number> + GemmInput<O>, O: Number + Float>(ca
             a.dense(m)
         }
     };
+    // ROCm 6 rounds each product of the transposed kernel to the type of the inputs.
+    if !hip::runtime_version().unwrap().is_at_least(7, 0) {
+        y.slack = T::EPSILON * n as f64;
+    }
     y.assert_is(n, |m| {
         a(m) * x.dense(m) * alpha.value + y.dense(m) * beta.value
     });

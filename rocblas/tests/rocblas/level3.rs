@@ -425,7 +425,7 @@ fn syrk_ex<T: Number + HalfFloat + GemmInput<O>, O: Number + Float>(case: &mut C
         c.lend().matrix_mut().symmetric(*triangle).unwrap(),
     ) {
         Err(error) if !hip::runtime_version().unwrap().is_at_least(7, 1) => {
-            return assert_eq!(error.kind(), hip::ErrorKind::MissingSymbol);
+            return assert_eq!(error.kind(), hip::ErrorKind::UnsupportedVersion);
         }
         outcome => outcome.unwrap(),
     }

@@ -2,18 +2,16 @@
 
 use rocfft::{Complex32, ErrorKind, Transform};
 use rustfft::FftDirection::Forward;
+use testing::{assert_passes, is_rerun, rerun};
 
-use crate::support::{
-    assert_close, assert_passes, narrow, random, real_signal, reals, reference, rerun_alone,
-    stream, widen,
-};
+use crate::support::{assert_close, narrow, random, real_signal, reals, reference, stream, widen};
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_transform_replays_after_its_plan_is_dropped() {
     // Planning on another test's thread would spoil the capture.
-    if let Some(mut alone) = rerun_alone() {
-        assert_passes(&mut alone);
+    if !is_rerun() {
+        assert_passes(&mut rerun());
         return;
     }
     for len in [15, 101] {

@@ -6,7 +6,9 @@ use rocfft::{Complex32, Transform};
 use rustfft::FftDirection::Forward;
 
 use crate::case::Case;
-use crate::support::{assert_passes, rerun_alone, stream};
+use testing::{assert_passes, is_rerun, rerun};
+
+use crate::support::stream;
 
 fn transform_something() -> rocfft::Plan<Complex32, Complex32> {
     let stream = stream();
@@ -22,7 +24,7 @@ fn transform_something() -> rocfft::Plan<Complex32, Complex32> {
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn saved_kernels_spare_another_process_the_compiling() {
     const SAVED: &str = "ROCFFT_TEST_SAVED";
-    let Some(mut alone) = rerun_alone() else {
+    if is_rerun() {
         let saved = fs::read(env::var_os(SAVED).unwrap()).unwrap();
         // SAFETY: these are no caches, or cut short, or what the parent saved.
         unsafe {
@@ -33,7 +35,8 @@ fn saved_kernels_spare_another_process_the_compiling() {
         }
         transform_something();
         return;
-    };
+    }
+    let mut alone = rerun();
     transform_something();
     let folder = tempfile::tempdir().unwrap();
     let [saved, cache, log] = ["saved", "cache", "log"].map(|name| folder.path().join(name));
@@ -54,17 +57,18 @@ fn saved_kernels_spare_another_process_the_compiling() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_plan_prints_itself() {
-    let Some(mut alone) = rerun_alone() else {
+    if is_rerun() {
         return transform_something().print().unwrap();
-    };
-    let printed = assert_passes(&mut alone);
+    }
+    let mut alone = rerun();
+    let printed = assert_passes(&mut alone).output;
     assert!(printed.contains("lengths: 15\nbatch size: 7"), "{printed}");
 }
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn other_code_may_set_rocfft_up_as_well() {
-    let Some(mut alone) = rerun_alone() else {
+    if is_rerun() {
         let plan = transform_something();
         // SAFETY: no other thread uses rocFFT.
         let status = unsafe { rocfft::sys::rocfft_setup() }.unwrap();
@@ -72,7 +76,8 @@ fn other_code_may_set_rocfft_up_as_well() {
         Case::complex(&[15], 7, Forward).check(&stream(), &plan);
         assert_ne!(transform_something().as_raw(), plan.as_raw());
         return;
-    };
+    }
+    let mut alone = rerun();
     assert_passes(&mut alone);
 }
 

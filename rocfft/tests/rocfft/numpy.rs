@@ -2,10 +2,11 @@
 
 use rocfft::{Complex32, Transform, plan_cache_stats};
 use rustfft::FftDirection::Forward;
+use testing::{assert_passes, is_rerun, rerun};
 
 use crate::support::{
-    assert_close, assert_passes, from_reals, narrow, random, real_signal, reals, reference,
-    rerun_alone, stream, stream_on, widen,
+    assert_close, from_reals, narrow, random, real_signal, reals, reference, stream, stream_on,
+    widen,
 };
 
 #[test]
@@ -63,8 +64,8 @@ fn a_buffer_must_hold_whole_arrays() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn simulated_the_cache_keeps_the_most_recent_plans_of_each_gpu() {
-    if let Some(mut alone) = rerun_alone() {
-        assert_passes(&mut alone);
+    if !is_rerun() {
+        assert_passes(&mut rerun());
         return;
     }
     let devices = [0, 1].map(|ordinal| stream_on(ordinal).device());

@@ -1,8 +1,5 @@
 //! The CPU reference, and comparisons with it.
 
-use std::env;
-use std::process::Command;
-
 use hip::{Device, Stream};
 use rocfft::{Complex, Complex64, Real, f16};
 use rustfft::{FftDirection, FftPlanner};
@@ -124,24 +121,4 @@ pub(crate) fn reals(data: &[Complex64]) -> Vec<f32> {
 
 pub(crate) fn from_reals(data: &[f32]) -> Vec<Complex64> {
     data.iter().map(|&x| f64::from(x).into()).collect()
-}
-
-/// A command that runs the calling test again in a process of its own, or `None` in that process.
-pub(crate) fn rerun_alone() -> Option<Command> {
-    const MARK: &str = "ROCFFT_TEST_IS_ALONE";
-    let mut command = Command::new(env::current_exe().unwrap());
-    let test = std::thread::current().name().unwrap().to_owned();
-    command.args([&test, "--exact", "--include-ignored"]);
-    command.env(MARK, "1");
-    env::var_os(MARK).is_none().then_some(command)
-}
-
-/// What a [rerun](rerun_alone) test printed.
-#[track_caller]
-pub(crate) fn assert_passes(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-    let has_passed = output.status.success() && printed.contains(" 1 passed");
-    assert!(has_passed, "{output:?}");
-    printed
 }

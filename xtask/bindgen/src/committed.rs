@@ -72,13 +72,20 @@ fn read_enums(items: &mut Items, input: ParseStream<'_>) -> syn::Result<()> {
         let integer = input.parse::<Ident>()?.to_string();
         let body;
         syn::braced!(body in input);
-        let variants = body.parse_terminated(<syn::Variant as syn::parse::Parse>::parse, Token![,])?;
+        let variants =
+            body.parse_terminated(<syn::Variant as syn::parse::Parse>::parse, Token![,])?;
         let enumerators = variants.into_iter().filter_map(|variant| {
             let value = text(&variant.discriminant?.1).replace(' ', "");
             Some((variant.ident.to_string(), value))
         });
         let enumerators = enumerators.collect();
-        items.enums.insert(name.to_string(), Enum { integer, enumerators });
+        items.enums.insert(
+            name.to_string(),
+            Enum {
+                integer,
+                enumerators,
+            },
+        );
     }
     Ok(())
 }

@@ -23,7 +23,10 @@ fn abi_of(items: &Items) -> Abi {
     }
     for (name, source) in &items.constants {
         let value = source.split_once('=').unwrap_or_default().1;
-        abi.insert(("constant", name.clone()), value.trim_matches([' ', ';']).into());
+        abi.insert(
+            ("constant", name.clone()),
+            value.trim_matches([' ', ';']).into(),
+        );
     }
     abi
 }
@@ -34,7 +37,11 @@ fn shape(signature: &Signature) -> String {
         FnArg::Typed(input) => text(&input.ty),
         FnArg::Receiver(_) => String::new(),
     });
-    let shape = format!("({}) {}", Vec::from_iter(types).join(", "), text(&signature.output));
+    let shape = format!(
+        "({}) {}",
+        Vec::from_iter(types).join(", "),
+        text(&signature.output)
+    );
     shape.replace("* const ", "*").replace("* mut ", "*")
 }
 
@@ -68,7 +75,11 @@ pub(crate) fn report(ours: &Items, theirs: &Items) -> Vec<String> {
             by_kind.entry(kind).or_default().push(name);
         }
         for (kind, names) in by_kind {
-            lines.push(format!("{state} {kind}s ({}): {}", names.len(), names.join(" ")));
+            lines.push(format!(
+                "{state} {kind}s ({}): {}",
+                names.len(),
+                names.join(" ")
+            ));
         }
     }
     lines
@@ -76,7 +87,10 @@ pub(crate) fn report(ours: &Items, theirs: &Items) -> Vec<String> {
 
 fn facts_not_in(these: &str, those: &str) -> String {
     let is_own = |fact: &&str| !those.split(", ").any(|other| other == *fact);
-    format!("{{{}}}", Vec::from_iter(these.split(", ").filter(is_own)).join(", "))
+    format!(
+        "{{{}}}",
+        Vec::from_iter(these.split(", ").filter(is_own)).join(", ")
+    )
 }
 
 /// Adds to `ours` what only `theirs` has, and changes nothing: the safe crates rely on the layouts
@@ -94,9 +108,16 @@ pub(crate) fn extend(ours: &mut Items, theirs: &Items) -> Vec<String> {
         to.extend(new.map(|(name, item)| (name.clone(), item.clone())));
     }
     for (name, known) in &mut ours.enums {
-        let same = theirs.enums.get(name).filter(|same| same.integer == known.integer);
+        let same = theirs
+            .enums
+            .get(name)
+            .filter(|same| same.integer == known.integer);
         for enumerator in same.into_iter().flat_map(|same| &same.enumerators) {
-            if known.enumerators.iter().all(|(name, _)| *name != enumerator.0) {
+            if known
+                .enumerators
+                .iter()
+                .all(|(name, _)| *name != enumerator.0)
+            {
                 known.enumerators.push(enumerator.clone());
             }
         }
@@ -122,7 +143,9 @@ pub(crate) fn extend(ours: &mut Items, theirs: &Items) -> Vec<String> {
 fn unfit_names(ours: &Items, theirs: &Items) -> BTreeSet<String> {
     let layout = |items: &Items, name: &str| {
         let assertions = &items.layouts[items.struct_named(name)?];
-        Some(Vec::from_iter(assertions.iter().map(|assertion| fact(assertion))))
+        Some(Vec::from_iter(
+            assertions.iter().map(|assertion| fact(assertion)),
+        ))
     };
     let mut unfit = &ours.type_names() & &theirs.type_names();
     unfit.retain(|name| layout(ours, name) != layout(theirs, name));
@@ -162,11 +185,23 @@ mod tests {
 
     fn items(functions: &str, enumerators: &str, size: usize) -> Items {
         let files = [
-            ("functions/all.rs", format!("functions! {{ library = Hip, HISTORY; {functions} }}")),
-            ("enums.rs", format!("enums! {{ pub enum Mode: c_uint {{ {enumerators} }} }}")),
-            ("structs.rs", format!("pub struct Info {{ pub x: [u8; {size}] }}")),
+            (
+                "functions/all.rs",
+                format!("functions! {{ library = Hip, HISTORY; {functions} }}"),
+            ),
+            (
+                "enums.rs",
+                format!("enums! {{ pub enum Mode: c_uint {{ {enumerators} }} }}"),
+            ),
+            (
+                "structs.rs",
+                format!("pub struct Info {{ pub x: [u8; {size}] }}"),
+            ),
             ("aliases.rs", "pub type info_t = Info;".into()),
-            ("layout.rs", format!("fn layout_of_Info() {{ assert_eq!(size_of::<Info>(), {size}); }}")),
+            (
+                "layout.rs",
+                format!("fn layout_of_Info() {{ assert_eq!(size_of::<Info>(), {size}); }}"),
+            ),
         ];
         let folder = Folder {
             files: files.map(|(name, source)| (name.into(), source)).into(),
@@ -179,7 +214,10 @@ mod tests {
         let ours = "pub fn gone() -> (); pub fn same(a: *mut u8) -> (); pub fn grown(a: u8) -> ();";
         let theirs = "pub fn same(b: *const u8) -> (); pub fn grown(a: u8, b: u8) -> ();
             pub fn plain(mode: Mode) -> (); pub fn query(out: *mut info_t) -> ();";
-        (items(ours, "A = 0, B = 1,", 8), items(theirs, "A = 0, C = 1, B = 2,", 16))
+        (
+            items(ours, "A = 0, B = 1,", 8),
+            items(theirs, "A = 0, C = 1, B = 2,", 16),
+        )
     }
 
     #[test]

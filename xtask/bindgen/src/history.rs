@@ -23,7 +23,10 @@ pub(crate) struct History {
 
 pub(crate) const HIP: History = History {
     added: &[
-        ("6.1", "hipDrvGraphAddMem(cpy|set)Node hip(Ext|Hcc)ModuleLaunchKernel hipTexRefGetMipMappedArray"),
+        (
+            "6.1",
+            "hipDrvGraphAddMem(cpy|set)Node hip(Ext|Hcc)ModuleLaunchKernel hipTexRefGetMipMappedArray",
+        ),
         (
             "6.2",
             "hipGet(FuncBySymbol|ProcAddress) hipGraph(AddNode|InstantiateWithParams) \
@@ -64,8 +67,14 @@ pub(crate) const HIP: History = History {
 
 pub(crate) const ROCBLAS: History = History {
     added: &[
-        ("6.1", "rocblas_[a-z]{0,2}(amax|amin|asum|axpy|copy|dot|nrm2|rot|scal|swap).*_64"),
-        ("6.3", "rocblas_[a-z]?(dgmm|geam|gemm|(sy|he)(mm|r2?k)|trmm).*_64"),
+        (
+            "6.1",
+            "rocblas_[a-z]{0,2}(amax|amin|asum|axpy|copy|dot|nrm2|rot|scal|swap).*_64",
+        ),
+        (
+            "6.3",
+            "rocblas_[a-z]?(dgmm|geam|gemm|(sy|he)(mm|r2?k)|trmm).*_64",
+        ),
         ("6.2", ".*_64"),
         // Absent from 6.4, and present in 7.2.
         ("7.2", "rocblas_syrk_ex rocblas_get_commit_hash_string.*"),
@@ -143,7 +152,10 @@ fn take_matching<'a>(names: &mut Vec<&'a str>, pattern: &str) -> Result<Vec<&'a 
     for part in pattern.split(' ') {
         let (regex, before) = (whole_names(part)?, taken.len());
         taken.extend(names.extract_if(.., |name| regex.is_match(name)));
-        ensure!(taken.len() > before, "`{part}` in history.rs matches no function");
+        ensure!(
+            taken.len() > before,
+            "`{part}` in history.rs matches no function"
+        );
     }
     taken.sort_unstable();
     Ok(taken)

@@ -141,7 +141,8 @@ impl Items {
     fn target_of<'a>(&'a self, name: &'a str) -> &'a str {
         let target = self.aliases.get(name).and_then(|alias| {
             let is_other = |word: &&str| *word != name;
-            let is_type = |word: &&str| self.structs.contains_key(*word) || self.aliases.contains_key(*word);
+            let is_type =
+                |word: &&str| self.structs.contains_key(*word) || self.aliases.contains_key(*word);
             words(alias).filter(is_other).find(is_type)
         });
         target.map_or(name, |target| self.target_of(target))

@@ -114,7 +114,10 @@ fn reconcile(package: &Package, fresh: Items, replace: bool) -> Result<Items> {
     }
     let left_out = drift::extend(&mut ours, &theirs);
     if !left_out.is_empty() {
-        println!("  not added, for a struct that differs: {}", left_out.join(" "));
+        println!(
+            "  not added, for a struct that differs: {}",
+            left_out.join(" ")
+        );
     }
     Ok(ours)
 }

@@ -69,7 +69,10 @@ fn read_files(dir: &Path, prefix: &str, files: &mut BTreeMap<String, String>) ->
         if entry.file_type()?.is_dir() {
             read_files(&entry.path(), &format!("{name}/"), files)?;
         } else {
-            files.insert(name, String::from_utf8_lossy(&fs::read(entry.path())?).into());
+            files.insert(
+                name,
+                String::from_utf8_lossy(&fs::read(entry.path())?).into(),
+            );
         }
     }
     Ok(())

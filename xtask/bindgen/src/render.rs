@@ -18,8 +18,13 @@ const ALLOWED_LINTS: &str = "#![allow(deprecated, missing_debug_implementations,
 
 pub(crate) fn package(package: &Package, items: &Items) -> Result<Folder> {
     let mut folder = definitions(package, items)?;
-    let (about, body) = ("How the functions differ between releases.", package.history.render(items)?);
-    folder.files.insert("history.rs".into(), file(package, items, about, &body));
+    let (about, body) = (
+        "How the functions differ between releases.",
+        package.history.render(items)?,
+    );
+    folder
+        .files
+        .insert("history.rs".into(), file(package, items, about, &body));
     Ok(folder)
 }
 
@@ -67,7 +72,7 @@ pub(crate) fn definitions(package: &Package, items: &Items) -> Result<Folder> {
         package.licence
     );
     files.insert("NOTICE".into(), notice);
-    
+
     Ok(Folder {
         path: package.generated(),
         version: format!("{} {version}", package.library()),
@@ -155,10 +160,7 @@ fn enums(package: &Package, items: &Items) -> String {
 }
 
 /// The formatted body of each topic that has functions.
-fn function_files(
-    package: &Package,
-    items: &Items,
-) -> Result<BTreeMap<&'static str, String>> {
+fn function_files(package: &Package, items: &Items) -> Result<BTreeMap<&'static str, String>> {
     let mut topics = Vec::new();
     // The further libraries have prefixes of their own, which the first one's topics may match too.
     for (library, own) in package.libraries.iter().rev() {

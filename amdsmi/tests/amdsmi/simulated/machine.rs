@@ -4,13 +4,10 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt::Debug;
 use std::path::PathBuf;
-use std::process::Command;
 use std::{env, fs};
 
 use amdsmi::{Gpu, Result, Smi};
-
-/// Set in the process that runs a test's body.
-const IN_CHILD: &str = "AMDSMI_TEST_CHILD";
+use testing::{assert_passes, is_rerun, rerun};
 
 /// The first GPU's folder.
 const DEVICE: &str = "sys/class/drm/renderD128/device";
@@ -28,38 +25,22 @@ fn control(name: &CStr) -> *mut c_void {
     function
 }
 
-/// A command that runs one test of this program.
-pub(super) fn rerun(test: &str) -> Command {
-    let mut command = Command::new(env::current_exe().unwrap());
-    let (_program, test) = test.split_once("::").unwrap();
-    command.args([test, "--exact", "--include-ignored", "--nocapture"]);
-    command
-}
-
-pub(super) fn run(test: &str, variables: &[(&str, &str)], body: fn(&Machine)) {
+pub(super) fn run(variables: &[(&str, &str)], body: fn(&Machine)) {
     control(c"rocm_sim_set_user");
-    if env::var_os(IN_CHILD).is_some() {
+    if is_rerun() {
         let machine = Machine::open();
         body(&machine);
         return assert_eq!(machine.mismatches.get(), 0, "mismatches");
     }
     let state = tempfile::tempdir().unwrap();
-    let mut child = rerun(test);
+    let mut child = rerun();
     child
-        .env(IN_CHILD, "1")
         .env("ROCM_SIM_STATE", state.path())
         .env("ROCM_SIM_GPUS", "2");
     child
         .env("AMDSMI_GPU_METRICS_CACHE_MS", "0")
         .envs(variables.iter().copied());
-    let output = child.output().unwrap();
-    let passed = String::from_utf8_lossy(&output.stdout).contains(" 1 passed");
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        passed && output.status.success(),
-        "{}\n{errors}",
-        output.status
-    );
+    assert_passes(&mut child);
 }
 
 impl Machine {

@@ -6,8 +6,7 @@ macro_rules! machine_tests {
         #[test]
         #[ignore = "needs a GPU: run `cargo xtask test`"]
         fn $name() {
-            let test = concat!(module_path!(), "::", stringify!($name));
-            super::machine::run(test, &[$((stringify!($variable), $value)),*], |$machine| $body);
+            super::machine::run(&[$((stringify!($variable), $value)),*], |$machine| $body);
         }
     )+};
 }

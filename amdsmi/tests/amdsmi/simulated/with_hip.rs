@@ -21,6 +21,12 @@ machine_tests! {
         assert_eq!(hidden.hip_device().unwrap(), None);
     }
 
+    fn devices_in_another_order_find_their_gpus(m, HIP_VISIBLE_DEVICES = "1,0") {
+        let [first, second] = m.gpus();
+        let of = |ordinal| first.smi().gpu_of(Device::new(ordinal).unwrap()).unwrap();
+        assert_eq!([of(0), of(1)], [second, first.clone()]);
+    }
+
     fn another_process_shows_with_its_memory(m) {
         const HOLDER: &str = "AMDSMI_TEST_HOLDER";
         if std::env::var_os(HOLDER).is_some() {
@@ -33,7 +39,7 @@ machine_tests! {
             return;
         }
         let gpus = m.gpus();
-        let mut holder = super::machine::rerun(concat!(module_path!(), "::another_process_shows_with_its_memory"));
+        let mut holder = testing::rerun();
         let mut holder = holder.env(HOLDER, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(holder.stdout.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap() == "holding"));

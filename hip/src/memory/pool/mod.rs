@@ -96,10 +96,10 @@ impl Device {
                 "a limit of 0 bytes leaves room for nothing",
             ));
         } else if options.max_bytes.is_some() && !crate::runtime_version()?.is_at_least(6, 2) {
-            let reason = "before ROCm 6.2 a pool has no limit";
+            let reason = "a limit needs ROCm 6.2 or later";
             return Err(Error::refused(
                 "create_pool",
-                crate::ErrorKind::NotSupported,
+                crate::ErrorKind::UnsupportedVersion,
                 reason,
             ));
         }

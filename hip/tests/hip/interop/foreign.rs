@@ -129,7 +129,7 @@ fn a_dma_buf_is_the_same_memory() -> Result<()> {
     unsafe {
         let dma_buf = match buffer.export_dma_buf() {
             Err(error) if !hip::runtime_version()?.is_at_least(7, 0) => {
-                assert_eq!(error.kind(), ErrorKind::MissingSymbol);
+                assert_eq!(error.kind(), ErrorKind::UnsupportedVersion);
                 let piece = device().create_physical_memory(2 << 20)?;
                 let dma_buf = piece.export()?;
                 let mut growable = stream.alloc_growable(1 << 19)?;

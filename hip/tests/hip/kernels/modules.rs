@@ -1,6 +1,6 @@
 //! Finding kernels in modules and libraries, and their raw handles.
 
-use hip::ErrorKind::{InvalidArgument, MissingSymbol, NotSupported};
+use hip::ErrorKind::{InvalidArgument, NotSupported, UnsupportedVersion};
 use hip::{Device, Kernel, Library, Module, Result};
 
 use super::{CODE, answering, assert_is_affine, kernel, module, run};
@@ -38,7 +38,7 @@ fn raw_handles_go_out_and_come_back() -> Result<()> {
         true => assert_eq!(adopted.kernel_count()?, NAMES.len()),
         false => assert_refused(
             adopted.kernel_count(),
-            MissingSymbol,
+            UnsupportedVersion,
             "hipModuleGetFunctionCount",
         ),
     }

@@ -21,6 +21,8 @@ pub(crate) struct Operand<T> {
     /// All buffers, one after the other. Each ends with its last element.
     host: Vec<T>,
     buffers: Vec<Buffer<T>>,
+    /// An error to allow beyond that of its own type.
+    pub(crate) slack: f64,
 }
 
 impl Shape {
@@ -93,7 +95,12 @@ impl<T: Number> Operand<T> {
             count,
             stride,
         };
-        Self { at, host, buffers }
+        Self {
+            at,
+            host,
+            buffers,
+            slack: 0.0,
+        }
     }
 
     /// Changes each element of each member, by its place.
@@ -193,7 +200,7 @@ impl<T: Number> Operand<T> {
         for (member, i, j) in self.places().filter(|&(_, i, j)| is_written(i, j)) {
             let value = members[member][(i, j)];
             // Some 16-bit kernels round `beta * C` by itself, before they round the sum.
-            let rounding = T::EPSILON * (value.norm() + 2.0);
+            let rounding = T::EPSILON * (value.norm() + 2.0) + self.slack;
             wanted[self.at.index(member, i, j)] =
                 (value, 32.0 * T::SUM_EPSILON * (terms + 1) as f64 + rounding);
         }

@@ -1,0 +1,81 @@
+//! Versions of AMD SMI that Debian lacks, played by a stub with one GPU.
+
+use amdsmi::{ErrorKind, Gpu, PowerLimit, Smi, TemperatureSensor};
+use testing::{in_own_process, load_stub};
+
+/// Its power struct is as in version 26, and then goes on for longer than any that we know.
+const STUB: &str = r#"
+#include <stdint.h>
+#include <string.h>
+static int one(uint32_t *count, void **out) { *count = 1; if (out) *out = count; return 0; }
+int amdsmi_get_lib_version(uint32_t *version) { version[0] = MAJOR; return 0; }
+int amdsmi_init(void) { return 0; }
+int amdsmi_shut_down(void) { return 0; }
+int amdsmi_get_socket_handles(uint32_t *count, void **out) { return one(count, out); }
+int amdsmi_get_processor_handles(void *socket, uint32_t *count, void **out) { return one(count, out); }
+int amdsmi_get_processor_type(void *gpu, int *type) { *type = 1; return 0; }
+int amdsmi_get_temp_metric(void *gpu, int sensor, int metric, int64_t *out) { *out = 41; return 0; }
+int amdsmi_get_power_cap_info(void *gpu, uint32_t sensor, uint64_t *cap) {
+    cap[0] = cap[1] = cap[4] = 300000000;
+    return 0;
+}
+int amdsmi_get_power_info(void *gpu, uint32_t *power) {
+    memset(power, 0xff, 1024);
+    power[3] = 92;
+    return 0;
+}
+"#;
+
+fn with_version(major: u32, test: impl FnOnce(amdsmi::Result<Gpu>)) {
+    in_own_process(|| {
+        let source = format!("#define MAJOR {major}\n{STUB}");
+        load_stub(&format!("libamd_smi.so.{major}"), &source, None);
+        assert_eq!(amdsmi::version().unwrap().major, major);
+        test(Smi::new().map(|smi| smi.gpus().unwrap().remove(0)));
+    });
+}
+
+#[track_caller]
+fn assert_unsupported<T: std::fmt::Debug>(result: amdsmi::Result<T>, words: &str) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::UnsupportedVersion, "{error}");
+    assert!(error.to_string().contains(words), "{error}");
+}
+
+#[test]
+fn version_23_is_refused() {
+    with_version(23, |gpu| assert_unsupported(gpu, "needs ROCm 6.1"));
+}
+
+#[test]
+fn version_25_gives_watts_and_refuses_the_structs_that_differ() {
+    with_version(25, |gpu| {
+        let gpu = gpu.unwrap();
+        assert_unsupported(gpu.power(), "amdsmi_get_power_info needs ROCm 7.0");
+        assert_eq!(gpu.power_cap(PowerLimit::Sustained).unwrap().watts, 300);
+    });
+}
+
+#[test]
+fn a_struct_that_has_grown_gives_the_right_values() {
+    with_version(26, |gpu| {
+        let gpu = gpu.unwrap();
+        let power = gpu.power().unwrap();
+        assert_eq!((power.watts, power.soc_millivolts), (Some(92), None));
+        assert_eq!(gpu.power_cap(PowerLimit::Sustained).unwrap().watts, 300);
+        assert_unsupported(gpu.metrics(), "needs ROCm 10");
+    });
+}
+
+#[test]
+fn a_later_version_gives_plain_numbers_and_no_structs() {
+    with_version(28, |gpu| {
+        let gpu = gpu.unwrap();
+        assert_eq!(
+            gpu.temperature_celsius(TemperatureSensor::Edge).unwrap(),
+            41
+        );
+        assert_unsupported(gpu.power_cap(PowerLimit::Sustained), "takes a struct");
+        assert_unsupported(gpu.power(), "update these bindings");
+    });
+}
