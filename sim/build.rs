@@ -2,6 +2,8 @@
 //!
 //! `cargo install` installs only programs, and a program cannot depend on a `cdylib`'s file. So the
 //! driver is a program to Cargo, and a library to the linker.
+//!
+//! That rules out LTO, which gives the whole file a program's model of thread-local storage.
 
 use std::path::Path;
 use std::{env, fs, io};

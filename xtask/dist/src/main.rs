@@ -80,6 +80,7 @@ fn run(options: &Options) -> Result<()> {
         for source in [Source::Packages, Source::git(&repository)] {
             step(&format!("installing the programs from {source}"));
             user.install(&packages, &source)?;
+            user.consult_doctor(&source)?;
             step(&format!("testing a crate that depends on {source}"));
             user.follow(&guide, &packages, &source)?;
         }

@@ -124,6 +124,16 @@ impl User {
         Ok(())
     }
 
+    /// Has the doctor from `source` examine the simulator from there.
+    pub(crate) fn consult_doctor(&self, source: &Source) -> Result<()> {
+        let programs = self.root(source).join("bin");
+        let mut simulator = Command::new(programs.join("rocm-sim"));
+        simulator
+            .args(["--with=rocblas,rocfft", "--"])
+            .arg(programs.join("rocm-doctor"));
+        run(self.own(&mut simulator, source)?).map(drop)
+    }
+
     /// Makes the guide's crate, and runs its test on the simulator that came from `source`.
     pub(crate) fn follow(
         &self,
