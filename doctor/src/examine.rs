@@ -107,8 +107,7 @@ impl Report {
     fn load_libraries(&mut self, timeout: Duration) -> io::Result<()> {
         for (index, &library) in Library::ALL.iter().enumerate() {
             // The others would only repeat HIP's failure, or its wait.
-            let needs_hip = !matches!(library, Library::Hip | Library::AmdSmi);
-            let outcome = match needs_hip && !self.has(Library::Hip) {
+            let outcome = match library.follows_hip() && !self.has(Library::Hip) {
                 true => None,
                 false => Some(Probe::Library(index).ask(timeout)?),
             };

@@ -1,11 +1,12 @@
 //! The error type of a crate that wraps one of ROCm's libraries, so that all have the same shape.
 
 /// Defines `Error` and `Result` for a library whose functions return `$status`. `$kind_of` gives a
-/// status its class. Not part of the API.
+/// status its class, and a further variant holds the error of a crate that this one builds on.
+/// Not part of the API.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! library_error {
-    ($library:literal, $status:ty, $kind_of:expr) => {
+    ($library:literal, $status:ty, $kind_of:expr $(, $(#[$about:meta])* $variant:ident($inner:ty))*) => {
         #[doc = concat!("The result of an operation of ", $library, ".")]
         pub type Result<T, E = Error> = ::std::result::Result<T, E>;
 
@@ -15,6 +16,7 @@ macro_rules! library_error {
         pub enum Error {
             #[doc = concat!("HIP failed, or ", $library, " or one of its functions is not on this machine.")]
             Hip($crate::Error),
+            $($(#[$about])* $variant($inner),)*
             #[doc = concat!("This build of ", $library, " has no kernels for the GPU.")]
             NoKernels($crate::Diagnosis),
             #[doc = concat!($library, " reported a failure.")]
@@ -43,6 +45,7 @@ macro_rules! library_error {
             pub fn kind(&self) -> $crate::ErrorKind {
                 match self {
                     Self::Hip(error) => error.kind(),
+                    $(Self::$variant(error) => error.kind(),)*
                     Self::NoKernels(_) => $crate::ErrorKind::NotSupported,
                     Self::Call { status, .. } => $kind_of(*status),
                     Self::Refused { kind, .. } => *kind,
@@ -53,6 +56,7 @@ macro_rules! library_error {
             pub fn diagnosis(&self) -> Option<$crate::Diagnosis> {
                 match self {
                     Self::Hip(error) => error.diagnosis(),
+                    $(Self::$variant(error) => error.diagnosis(),)*
                     Self::NoKernels(diagnosis) => Some(diagnosis.clone()),
                     _ => None,
                 }
@@ -97,6 +101,12 @@ macro_rules! library_error {
             }
         }
 
+        $(impl From<$inner> for Error {
+            fn from(error: $inner) -> Self {
+                Self::$variant(error)
+            }
+        })*
+
         impl From<$crate::sys::Error> for Error {
             fn from(error: $crate::sys::Error) -> Self {
                 Self::Hip(error.into())
@@ -113,6 +123,7 @@ macro_rules! library_error {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 match self {
                     Self::Hip(error) => ::std::fmt::Display::fmt(error, f),
+                    $(Self::$variant(error) => ::std::fmt::Display::fmt(error, f),)*
                     Self::NoKernels(diagnosis) => ::std::fmt::Display::fmt(diagnosis, f),
                     Self::Call { function, status } => write!(f, "{function} failed with {status:?}"),
                     Self::Refused { operation, reason, .. } => write!(f, "{operation}: {reason}"),

@@ -23,6 +23,34 @@ pub enum Library {
     Rccl,
     /// Monitoring and management, `libamd_smi`. It works without HIP.
     AmdSmi,
+    /// Matrix products with epilogues, `libhipblaslt`.
+    Hipblaslt,
+    /// Random numbers, `librocrand`.
+    Rocrand,
+    /// Factorisations and eigenproblems, `librocsolver`.
+    Rocsolver,
+    /// Sparse linear algebra, `librocsparse`.
+    Rocsparse,
+    /// The layers of neural networks, `libMIOpen`.
+    Miopen,
+    /// Marks for a profiler, `libroctx64`. It works without HIP.
+    Roctx,
+    /// The portable front of rocBLAS, `libhipblas`.
+    Hipblas,
+    /// The portable front of rocFFT, `libhipfft`.
+    Hipfft,
+    /// The portable front of rocRAND, `libhiprand`.
+    Hiprand,
+    /// The portable front of rocSOLVER, `libhipsolver`.
+    Hipsolver,
+    /// The portable front of rocSPARSE, `libhipsparse`.
+    Hipsparse,
+    /// Products with 2:4 sparsity, `libhipsparselt`.
+    Hipsparselt,
+    /// A debugger's view of the GPU, `librocm-dbgapi`. It works without HIP.
+    Dbgapi,
+    /// The runtime beneath HIP, `libhsa-runtime64`. It works without HIP.
+    Hsa,
 }
 
 struct Facts {
@@ -49,18 +77,46 @@ impl Library {
         Self::Rocfft,
         Self::Rccl,
         Self::AmdSmi,
+        Self::Hipblaslt,
+        Self::Rocrand,
+        Self::Rocsolver,
+        Self::Rocsparse,
+        Self::Miopen,
+        Self::Roctx,
+        Self::Hipblas,
+        Self::Hipfft,
+        Self::Hiprand,
+        Self::Hipsolver,
+        Self::Hipsparse,
+        Self::Hipsparselt,
+        Self::Dbgapi,
+        Self::Hsa,
     ];
 
     #[rustfmt::skip]
     const fn facts(self) -> Facts {
         use Systems::{Both, Linux};
         let (name, stem, marker, systems) = match self {
-            Self::Hip     => ("HIP",     "amdhip64", c"hipRuntimeGetVersion",  Both),
-            Self::Hiprtc  => ("hipRTC",  "hiprtc",   c"hiprtcVersion",         Both),
-            Self::Rocblas => ("rocBLAS", "rocblas",  c"rocblas_create_handle", Both),
-            Self::Rocfft  => ("rocFFT",  "rocfft",   c"rocfft_setup",          Both),
-            Self::Rccl    => ("RCCL",    "rccl",     c"ncclGetVersion",        Linux),
-            Self::AmdSmi  => ("AMD SMI", "amd_smi",  c"amdsmi_init",           Linux),
+            Self::Hip         => ("HIP",         "amdhip64",      c"hipRuntimeGetVersion",     Both),
+            Self::Hiprtc      => ("hipRTC",      "hiprtc",        c"hiprtcVersion",            Both),
+            Self::Rocblas     => ("rocBLAS",     "rocblas",       c"rocblas_create_handle",    Both),
+            Self::Rocfft      => ("rocFFT",      "rocfft",        c"rocfft_setup",             Both),
+            Self::Rccl        => ("RCCL",        "rccl",          c"ncclGetVersion",           Linux),
+            Self::AmdSmi      => ("AMD SMI",     "amd_smi",       c"amdsmi_init",              Linux),
+            Self::Hipblaslt   => ("hipBLASLt",   "hipblaslt",     c"hipblasLtCreate",          Both),
+            Self::Rocrand     => ("rocRAND",     "rocrand",       c"rocrand_create_generator", Both),
+            Self::Rocsolver   => ("rocSOLVER",   "rocsolver",     c"rocsolver_sgetrf",         Both),
+            Self::Rocsparse   => ("rocSPARSE",   "rocsparse",     c"rocsparse_create_handle",  Both),
+            Self::Miopen      => ("MIOpen",      "MIOpen",        c"miopenCreate",             Both),
+            Self::Roctx       => ("ROCTx",       "roctx64",       c"roctxMarkA",               Linux),
+            Self::Hipblas     => ("hipBLAS",     "hipblas",       c"hipblasCreate",            Both),
+            Self::Hipfft      => ("hipFFT",      "hipfft",        c"hipfftCreate",             Both),
+            Self::Hiprand     => ("hipRAND",     "hiprand",       c"hiprandCreateGenerator",   Both),
+            Self::Hipsolver   => ("hipSOLVER",   "hipsolver",     c"hipsolverCreate",          Both),
+            Self::Hipsparse   => ("hipSPARSE",   "hipsparse",     c"hipsparseCreate",          Both),
+            Self::Hipsparselt => ("hipSPARSELt", "hipsparselt",   c"hipsparseLtInit",          Linux),
+            Self::Dbgapi      => ("ROCdbgapi",   "rocm-dbgapi",   c"amd_dbgapi_get_version",   Linux),
+            Self::Hsa         => ("ROCr",        "hsa-runtime64", c"hsa_init",                 Linux),
         };
         Facts { name, stem, marker, systems }
     }
@@ -102,8 +158,8 @@ impl Library {
         self.locate().is_ok()
     }
 
-    /// Whether AMD makes the library for this operating system: every one for Linux, all but RCCL
-    /// and AMD SMI for Windows, and none for macOS.
+    /// Whether AMD makes the library for this operating system: every one for Linux, HIP and most
+    /// of the mathematics for Windows, and none for macOS.
     pub const fn exists_on_this_os(self) -> bool {
         cfg!(target_os = "linux")
             || (cfg!(windows) && matches!(self.facts().systems, Systems::Both))
@@ -117,9 +173,12 @@ impl Library {
         self.facts().marker
     }
 
-    /// Whether the library has to come from the same install as HIP.
-    pub(crate) const fn follows_hip(self) -> bool {
-        !matches!(self, Self::Hip | Self::AmdSmi)
+    /// Whether the library builds on HIP, and so has to come from the same install.
+    pub const fn follows_hip(self) -> bool {
+        !matches!(
+            self,
+            Self::Hip | Self::AmdSmi | Self::Roctx | Self::Dbgapi | Self::Hsa
+        )
     }
 
     /// The version numbers in `file_name`, if that names this library on this system.

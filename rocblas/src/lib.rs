@@ -51,8 +51,8 @@ pub use level1::Position;
 pub use level3::{Semiring, Side, Solution};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use rocblas_sys as sys;
-pub use scalar::{Field, Float, GemmInput, HalfFloat, Real, Scalar};
+pub use scalar::{Element, Field, Float, GemmInput, HalfFloat, Real, Scalar};
 pub use view::{
-    Banded, Hermitian, Matrix, MatrixMut, Order, Packed, Pointers, PointersMut, Symmetric,
+    Banded, Batch, Hermitian, Matrix, MatrixMut, Order, Packed, Pointers, PointersMut, Symmetric,
     Triangle, Triangular, Vector, VectorMut, View, ViewMut,
 };

@@ -5,8 +5,11 @@ use hip::Pod;
 use num_complex::{Complex32, Complex64};
 use rocblas_sys::rocblas_datatype;
 
+/// What a view can hold: a [`Scalar`], or an [8-bit float](hip::Fp8) for hipBLASLt.
+pub trait Element: Pod + Send + Sync + Domain {}
+
 /// An element type of rocBLAS: a [`Float`], `i8` or `i32`. No other crate can add one.
-pub trait Scalar: Pod + Send + Sync + Sealed {
+pub trait Scalar: Element + Sealed {
     /// The type in which sums of products are formed, and factors are given: `f32` for the 16-bit
     /// floats, `i32` for `i8`, and otherwise the type itself.
     type Compute: Scalar;
@@ -58,8 +61,18 @@ pub enum Letter {
 pub trait Sealed {
     const LETTER: Letter;
     const DATATYPE: rocblas_datatype;
-    const IS_COMPLEX: bool = matches!(Self::LETTER, Letter::C | Letter::Z);
 }
+
+/// Keeps other crates from adding an element.
+pub trait Domain {
+    const IS_COMPLEX: bool = false;
+}
+
+impl<T: Pod + Send + Sync + Domain> Element for T {}
+impl Domain for hip::F8E4M3 {}
+impl Domain for hip::F8E5M2 {}
+impl Domain for hip::F8E4M3Fnuz {}
+impl Domain for hip::F8E5M2Fnuz {}
 
 /// Keeps other crates from adding a pair.
 pub trait Pairing<Output> {}
@@ -75,6 +88,10 @@ macro_rules! scalars {
         impl Sealed for $scalar {
             const LETTER: Letter = Letter::$letter;
             const DATATYPE: rocblas_datatype = rocblas_datatype::$datatype;
+        }
+
+        impl Domain for $scalar {
+            const IS_COMPLEX: bool = matches!(Self::LETTER, Letter::C | Letter::Z);
         }
 
         impl Scalar for $scalar {

@@ -60,6 +60,32 @@ pub enum Component {
     Rccl,
     /// AMD SMI.
     Amdsmi,
+    /// hipBLASLt, for ROCm 7 only.
+    Hipblaslt,
+    /// rocRAND.
+    Rocrand,
+    /// rocSOLVER.
+    Rocsolver,
+    /// rocSPARSE.
+    Rocsparse,
+    /// MIOpen.
+    Miopen,
+    /// ROCTx.
+    Roctx,
+    /// hipBLAS.
+    Hipblas,
+    /// hipFFT.
+    Hipfft,
+    /// hipRAND.
+    Hiprand,
+    /// hipSOLVER.
+    Hipsolver,
+    /// hipSPARSE.
+    Hipsparse,
+    /// hipSPARSELt, for ROCm 7 only.
+    Hipsparselt,
+    /// ROCdbgapi.
+    Dbgapi,
     /// AMD's `rocblas-test` and its data, which come only when asked for.
     RocblasTests,
     /// AMD's `rocfft-test`, which comes only when asked for.
@@ -67,7 +93,7 @@ pub enum Component {
 }
 
 impl Component {
-    /// Every component but the test suites.
+    /// What is unpacked unless a list is given. The other libraries come to 1.4 GB more.
     pub fn libraries() -> &'static [Self] {
         &[
             Self::Hip,
@@ -85,9 +111,22 @@ impl Component {
             (Self::Hip, _) => &["libamdhip64-dev", "libhsa-runtime-dev", "rocminfo"],
             (Self::Rocblas, _) => &["librocblas-dev"],
             (Self::Rocfft, _) => &["librocfft-dev"],
-            (Self::Rccl, Series::Six) => &[],
+            (Self::Rccl | Self::Hipblaslt | Self::Hipsparselt, Series::Six) => &[],
             (Self::Rccl, _) => &["librccl-dev"],
             (Self::Amdsmi, _) => &["libamd-smi-dev"],
+            (Self::Hipblaslt, _) => &["libhipblaslt-dev", "libhipblas-common-dev"],
+            (Self::Rocrand, _) => &["librocrand-dev"],
+            (Self::Rocsolver, _) => &["librocsolver-dev", "librocblas-dev"],
+            (Self::Rocsparse, _) => &["librocsparse-dev"],
+            (Self::Miopen, _) => &["libmiopen-dev"],
+            (Self::Roctx, _) => &["libroctx-dev"],
+            (Self::Hipblas, _) => &["libhipblas-dev", "libhipblas-common-dev"],
+            (Self::Hipfft, _) => &["libhipfft-dev"],
+            (Self::Hiprand, _) => &["libhiprand-dev"],
+            (Self::Hipsolver, _) => &["libhipsolver-dev"],
+            (Self::Hipsparse, _) => &["libhipsparse-dev"],
+            (Self::Hipsparselt, _) => &["libhipsparselt-dev"],
+            (Self::Dbgapi, _) => &["amd-dbgapi-dev"],
             (Self::RocblasTests, Series::Six) => &["librocblas-dev", "librocblas4-tests"],
             (Self::RocblasTests, _) => &["librocblas-dev", "librocblas5-tests"],
             (Self::RocfftTests, _) => &["librocfft-dev", "librocfft0-tests"],

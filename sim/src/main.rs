@@ -20,7 +20,7 @@ struct Arguments {
     /// How many GPUs to simulate [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
     gpus: Option<u8>,
-    /// Unpack only these [default: all but the test suites]
+    /// Unpack only these [default: hip,rocblas,rocfft,rccl,amdsmi]
     #[arg(long, value_name = "LIBRARIES", value_delimiter = ',')]
     with: Option<Vec<Component>>,
     /// The program and its arguments

@@ -9,6 +9,7 @@ use clap::Args;
 
 use crate::cargo;
 use crate::gpu::Target;
+use crate::runner::{FURTHER, USUAL};
 use crate::test::RCCL_ON_LOOPBACK;
 
 /// The example that is a package of its own, so that the others build without its dependencies.
@@ -34,9 +35,19 @@ impl Run {
             TOP => ("rocm-top", TOP, Some(source_of(TOP)?)),
             name => ("rocm-examples", name, Some(source_of(name)?)),
         };
-        cargo::build(&["--package", package, "--bin", program])?;
-        let example = cargo::built_path(program)?;
         let libraries = source.as_deref().map(libraries_used_by);
+        // The examples have a feature for each further library, so that `gemm` does not build all.
+        let used = libraries.iter().flat_map(|list| list.split(','));
+        let features = Vec::from_iter(used.filter(|name| FURTHER.contains(name))).join(",");
+        cargo::build(&[
+            "--package",
+            package,
+            "--bin",
+            program,
+            "--features",
+            &features,
+        ])?;
+        let example = cargo::built_path(program)?;
         let mut command = match self.target.simulator(libraries.as_deref())? {
             Some(simulator) => {
                 let mut command = simulator.command();
@@ -76,7 +87,7 @@ fn source_of(name: &str) -> Result<String> {
 /// The crates that an example imports are the libraries worth downloading for it.
 fn libraries_used_by(source: &str) -> String {
     let mut libraries = vec!["hip"];
-    for library in ["rocblas", "rocfft", "rccl", "amdsmi"] {
+    for library in USUAL[1..].iter().chain(FURTHER) {
         if source.contains(&format!("{library}::")) {
             libraries.push(library);
         }

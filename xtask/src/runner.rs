@@ -11,19 +11,34 @@ use clap::Args;
 use crate::cargo;
 use crate::gpu::Simulator;
 
-/// The libraries that `rocm-sim --with` knows, each with whether Debian has it for ROCm 6.
-pub(crate) const LIBRARIES: [(&str, bool); 5] = [
-    ("hip", true),
-    ("rocblas", true),
-    ("rocfft", true),
-    ("rccl", false),
-    ("amdsmi", true),
+/// What `rocm-sim` unpacks unless it is told otherwise, and all that `--quick` tests.
+pub(crate) const USUAL: [&str; 5] = ["hip", "rocblas", "rocfft", "rccl", "amdsmi"];
+
+/// The rest of what `rocm-sim --with` knows.
+pub(crate) const FURTHER: &[&str] = &[
+    "hipblaslt",
+    "rocrand",
+    "rocsolver",
+    "rocsparse",
+    "miopen",
+    "roctx",
+    "hipblas",
+    "hipfft",
+    "hiprand",
+    "hipsolver",
+    "hipsparse",
+    "hipsparselt",
+    "dbgapi",
 ];
+
+const NOT_IN_DEBIANS_6: [&str; 3] = ["rccl", "hipblaslt", "hipsparselt"];
 
 #[derive(Debug, Args)]
 pub(crate) struct Runner {
     #[arg(long)]
     rocm: Option<String>,
+    #[arg(long)]
+    quick: bool,
     /// The test program and its arguments
     #[arg(required = true, last = true)]
     command: Vec<OsString>,
@@ -35,12 +50,11 @@ impl Runner {
         let program = Path::new(&self.command[0]).file_name().unwrap_or_default();
         let mut libraries = libraries_for(&package, &program.to_string_lossy());
         let is_6 = self.rocm.as_deref() == Some("6");
-        if let Some(name) =
-            (libraries.iter()).find(|name| is_6 && LIBRARIES.contains(&(name, false)))
-        {
-            eprintln!(
-                "xtask: Debian has no {name} for ROCm 6, so the tests that need it stay ignored"
-            );
+        let is_left_out = |name: &&&str| {
+            (is_6 && NOT_IN_DEBIANS_6.contains(name)) || (self.quick && !USUAL.contains(name))
+        };
+        if let Some(name) = libraries.iter().find(is_left_out) {
+            eprintln!("xtask: this run is without {name}, so the tests that need it stay ignored");
             self.command.retain(|word| word != "--include-ignored");
             libraries = vec!["hip"];
         }
@@ -54,9 +68,13 @@ impl Runner {
 /// The libraries that a test program loads. Its package is named after one, or else its file is.
 pub(crate) fn libraries_for(package: &str, program: &str) -> Vec<&'static str> {
     let own = package.trim_start_matches("rocm-").trim_end_matches("-sys");
-    let file = program.split('-').next().unwrap_or_default();
-    let mut names = LIBRARIES.iter().map(|(name, _)| *name);
-    match (names.find(|name| [own, file].contains(name)), own) {
+    let file = program
+        .split('-')
+        .next()
+        .unwrap_or_default()
+        .replace('_', "-");
+    let mut names = USUAL.iter().chain(FURTHER).copied();
+    match (names.find(|name| [own, &file].contains(name)), own) {
         (Some(library), _) => vec![library],
         (None, "examples" | "doctor") => vec!["rocblas", "rocfft", "amdsmi"],
         (None, "top") => vec!["amdsmi"],

@@ -46,6 +46,9 @@ pub(crate) struct Test {
     /// Run only this integration test file
     #[arg(long = "test", value_name = "NAME")]
     files: Vec<String>,
+    /// Also run the slow tests, which are in modules named `full`
+    #[arg(long, conflicts_with = "quick")]
+    full: bool,
     /// Run a slice of each library's tests
     #[arg(long, conflicts_with_all = ["files", "filter"])]
     quick: bool,
@@ -73,10 +76,7 @@ impl Test {
         cargo.args(self.files.iter().map(|file| format!("--test={file}")));
 
         let mut skipped = Vec::new();
-        match self
-            .target
-            .simulator(libraries_for(&self.packages).as_deref())?
-        {
+        match self.target.simulator(Some(&self.libraries()))? {
             Some(simulator) => {
                 // Once, up front, so that a failure to set ROCm up is not taken for a test's.
                 let status = simulator.command().arg("true").status()?;
@@ -84,7 +84,7 @@ impl Test {
                 eprintln!("xtask: testing on the simulated GPU");
                 cargo
                     .arg("--config")
-                    .arg(runner_setting(self.target.rocm.as_deref())?);
+                    .arg(runner_setting(self.target.rocm.as_deref(), self.quick)?);
             }
             None => {
                 eprintln!("xtask: testing on the real GPU, without the tests of the simulator");
@@ -95,30 +95,38 @@ impl Test {
             eprintln!("xtask: leaving out the tests that need apt");
             skipped.push("with_apt");
         }
+        if !self.full {
+            eprintln!("xtask: leaving out the slow tests, which --full adds");
+            skipped.push("full::");
+        }
         cargo.args(self.quick.then_some("--tests"));
         cargo.args(["--", "--include-ignored"]).args(self.filter);
         cargo.args(if self.quick { QUICK } else { &[] });
         cargo.args(skipped.iter().flat_map(|name| ["--skip", name]));
         cargo::finish_with(cargo.args(self.arguments))
     }
-}
 
-/// The libraries that these packages' tests load. `None` stands for all.
-fn libraries_for(packages: &[String]) -> Option<String> {
-    let each = packages
-        .iter()
-        .flat_map(|package| runner::libraries_for(package, ""));
-    (!packages.is_empty()).then(|| Vec::from_iter(each).join(","))
+    /// The libraries that the chosen tests load.
+    fn libraries(&self) -> String {
+        let of_package = |package: &String| runner::libraries_for(package, "");
+        let mut libraries = Vec::from_iter(self.packages.iter().flat_map(of_package));
+        if self.packages.is_empty() {
+            libraries.extend(runner::USUAL);
+            libraries.extend(if self.quick { &[] } else { runner::FURTHER });
+        }
+        libraries.join(",")
+    }
 }
 
 /// Makes Cargo start each test program through the simulator. The compiler runs as usual.
-fn runner_setting(series: Option<&str>) -> Result<String> {
+fn runner_setting(series: Option<&str>, is_quick: bool) -> Result<String> {
     let xtask = std::env::current_exe()?;
     let xtask = xtask
         .to_str()
         .context("the target folder's path is not UTF-8")?;
     let mut words = vec![xtask, "runner"];
     words.extend(series.into_iter().flat_map(|series| ["--rocm", series]));
+    words.extend(is_quick.then_some("--quick"));
     words.push("--");
     // A JSON list of strings is a TOML array too.
     let words = serde_json::to_string(&words)?;

@@ -59,7 +59,7 @@ impl<'a> Operand<'a> {
     }
 
     #[inline]
-    pub(super) fn order(self, op: &mut Op<'a>) -> Result<Address> {
+    pub(crate) fn order(self, op: &mut Op<'a>) -> Result<Address> {
         let mut order = |bytes, is_writable| match is_writable {
             // SAFETY: it came from a mutable borrow, which its view has held since.
             true => unsafe { op.write_shared::<u8>(bytes) },

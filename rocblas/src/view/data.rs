@@ -3,7 +3,7 @@
 use hip::{Slice, SliceMut};
 
 use super::pointers::Table;
-use crate::{Error, ErrorKind, Result, Scalar};
+use crate::{Element, Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Memory<'a> {
@@ -36,14 +36,14 @@ pub trait StorageMut<'a, T>: Sized {
     fn into_data_mut(self) -> Data<'a>;
 }
 
-impl<'a, T: Scalar, S: Into<Slice<'a, T>>> Storage<'a, T> for S {
+impl<'a, T: Element, S: Into<Slice<'a, T>>> Storage<'a, T> for S {
     #[inline]
     fn into_data(self) -> Data<'a> {
         Data::new::<T>(Memory::Single(self.into().as_bytes()), false)
     }
 }
 
-impl<'a, T: Scalar, S: Into<SliceMut<'a, T>>> StorageMut<'a, T> for S {
+impl<'a, T: Element, S: Into<SliceMut<'a, T>>> StorageMut<'a, T> for S {
     #[inline]
     fn into_data_mut(self) -> Data<'a> {
         Data::new::<T>(Memory::Single(self.into().into_slice().as_bytes()), true)

@@ -8,7 +8,7 @@ use rocblas_sys::rocblas_operation;
 
 use super::{Data, Layout, Memory, Order};
 use crate::call::Operand;
-use crate::{Error, Result, Scalar, Vector, VectorMut};
+use crate::{Element, Error, Result, Vector, VectorMut};
 
 /// A buffer's elements seen as a matrix, for reading. [`View`](crate::View) makes one.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub struct Matrix<'a, T> {
 #[derive(Debug)]
 pub struct MatrixMut<'a, T>(pub(crate) Matrix<'a, T>);
 
-impl<'a, T: Scalar> Matrix<'a, T> {
+impl<'a, T: Element> Matrix<'a, T> {
     #[inline]
     pub(super) fn new(
         operation: &'static str,
@@ -148,22 +148,31 @@ impl<'a, T: Scalar> Matrix<'a, T> {
         }
     }
 
-    pub(crate) fn is_conjugated(&self) -> bool {
+    /// Whether its elements are the conjugates of those in memory, as in a complex adjoint.
+    pub fn is_conjugated(&self) -> bool {
         self.is_conjugated
     }
 
+    /// Whether the elements of its rows or of its columns are neighbours.
     #[inline]
-    pub(crate) fn order(&self) -> Order {
+    pub fn order(&self) -> Order {
         self.layout.order
     }
 
+    /// Its leading dimension: the distance between its rows or columns, as its order says.
     #[inline]
-    pub(crate) fn leading(&self) -> usize {
+    #[doc(alias = "lda")]
+    pub fn leading(&self) -> usize {
         self.layout.leading
     }
 
+    pub(super) fn data(&self) -> Data<'a> {
+        self.data
+    }
+
+    /// Whether it has no rows or no columns.
     #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.layout.is_empty()
     }
 
@@ -207,7 +216,7 @@ impl<'a, T: Scalar> Matrix<'a, T> {
     }
 }
 
-impl<'a, T: Scalar> MatrixMut<'a, T> {
+impl<'a, T: Element> MatrixMut<'a, T> {
     /// The numbers of rows and of columns.
     pub fn shape(&self) -> [usize; 2] {
         self.0.shape()

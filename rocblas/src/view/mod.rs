@@ -6,6 +6,7 @@ mod layout;
 mod matrix;
 mod packed;
 mod pointers;
+mod raw;
 mod structure;
 mod vector;
 
@@ -17,15 +18,16 @@ pub use layout::Order;
 pub use matrix::{Matrix, MatrixMut};
 pub use packed::Packed;
 pub use pointers::{Pointers, PointersMut};
+pub use raw::Batch;
 pub use structure::{Hermitian, Symmetric, Triangle, Triangular};
 pub use vector::{Vector, VectorMut};
 
-use crate::{Result, Scalar};
+use crate::{Element, Result};
 
 /// Views a buffer, a slice or [`Pointers`] as a vector or a matrix, for reading.
 ///
 /// Each method fails if the view would leave the buffer. The buffer may be longer.
-pub trait View<'a, T: Scalar>: Storage<'a, T> {
+pub trait View<'a, T: Element>: Storage<'a, T> {
     /// Rows lie one after the other, as in C and NumPy.
     #[inline]
     fn row_major(self, rows: usize, columns: usize) -> Result<Matrix<'a, T>> {
@@ -55,10 +57,10 @@ pub trait View<'a, T: Scalar>: Storage<'a, T> {
     }
 }
 
-impl<'a, T: Scalar, S: Storage<'a, T>> View<'a, T> for S {}
+impl<'a, T: Element, S: Storage<'a, T>> View<'a, T> for S {}
 
 /// Views a buffer, a slice or [`PointersMut`] for writing. The rules are those of [`View`].
-pub trait ViewMut<'a, T: Scalar>: StorageMut<'a, T> {
+pub trait ViewMut<'a, T: Element>: StorageMut<'a, T> {
     /// See [`View::row_major`].
     #[inline]
     fn row_major_mut(self, rows: usize, columns: usize) -> Result<MatrixMut<'a, T>> {
@@ -96,4 +98,4 @@ pub trait ViewMut<'a, T: Scalar>: StorageMut<'a, T> {
     }
 }
 
-impl<'a, T: Scalar, S: StorageMut<'a, T>> ViewMut<'a, T> for S {}
+impl<'a, T: Element, S: StorageMut<'a, T>> ViewMut<'a, T> for S {}

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use hip::{Buffer, Slice, SliceMut, Stream};
 
 use super::data::{Data, Memory, Storage, StorageMut};
-use crate::{Result, Scalar};
+use crate::{Element, Result};
 
 /// An array of addresses on the GPU. Kernels trust it, so it is made from borrows alone, and no
 /// user can write to it.
@@ -55,7 +55,7 @@ pub struct Pointers<'a, T>(Table<'a>, PhantomData<&'a T>);
 #[derive(Debug)]
 pub struct PointersMut<'a, T>(Pointers<'a, T>);
 
-impl<'a, T: Scalar> Pointers<'a, T> {
+impl<'a, T: Element> Pointers<'a, T> {
     /// Uploads the members' addresses on `stream`. Keep the batch to use them again.
     pub fn new(
         stream: &Stream,
@@ -66,7 +66,7 @@ impl<'a, T: Scalar> Pointers<'a, T> {
     }
 }
 
-impl<'a, T: Scalar> PointersMut<'a, T> {
+impl<'a, T: Element> PointersMut<'a, T> {
     /// See [`Pointers::new`].
     pub fn new(
         stream: &Stream,

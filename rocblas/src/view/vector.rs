@@ -6,7 +6,7 @@ use hip::{Buffer, Frozen, GrowableBuffer, HostBuffer, Slice, SliceMut};
 
 use super::data::{Data, Storage, StorageMut};
 use crate::call::Operand;
-use crate::{Error, Pointers, PointersMut, Result, Scalar};
+use crate::{Element, Error, Pointers, PointersMut, Result};
 
 /// Evenly spaced elements of a buffer, for reading.
 ///
@@ -25,7 +25,7 @@ pub struct Vector<'a, T> {
 #[derive(Debug)]
 pub struct VectorMut<'a, T>(pub(crate) Vector<'a, T>);
 
-impl<'a, T: Scalar> Vector<'a, T> {
+impl<'a, T: Element> Vector<'a, T> {
     #[inline]
     pub(super) fn new(data: Data<'a>, len: usize, increment: isize) -> Result<Self> {
         let increment = if len > 1 { increment } else { 1 };
@@ -91,8 +91,9 @@ impl<'a, T: Scalar> Vector<'a, T> {
         Ok(Self { data, ..self })
     }
 
+    /// The distance from each element to the next.
     #[inline]
-    pub(crate) fn increment(&self) -> isize {
+    pub fn increment(&self) -> isize {
         self.increment
     }
 
@@ -119,7 +120,7 @@ fn span(len: usize, increment: isize) -> u128 {
     })
 }
 
-impl<T: Scalar> VectorMut<'_, T> {
+impl<T: Element> VectorMut<'_, T> {
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.0.len
@@ -155,7 +156,7 @@ impl<T: Scalar> VectorMut<'_, T> {
 /// A blanket impl over all storage would collide with `From<Vector> for Vector`.
 macro_rules! whole_vectors {
     ($view:ident, $convert:expr, $($storage:ty $(, with $kind:ident)?;)*) => {$(
-        impl<'a, T: Scalar $(, $kind)?> From<$storage> for $view<'a, T> {
+        impl<'a, T: Element $(, $kind)?> From<$storage> for $view<'a, T> {
             #[inline]
             fn from(storage: $storage) -> Self {
                 $convert(storage)

@@ -38,8 +38,13 @@ fn read_item(items: &mut Items, file: &str, item: Item) -> Result<()> {
             items.version = text(&version.expr).trim_matches('"').to_owned();
         }
         ("mod.rs", Item::Use(import)) => {
-            if let Some(names) = text(&import.tree).strip_prefix("hip_sys") {
-                items.imports.extend(words(names).map(String::from));
+            let path = text(&import.tree);
+            if let [home, names @ ..] = &Vec::from_iter(words(&path).map(String::from))[..]
+                && home.ends_with("_sys")
+            {
+                items
+                    .imports
+                    .extend(names.iter().map(|name| (name.clone(), home.clone())));
             }
         }
         ("mod.rs", _) => {}

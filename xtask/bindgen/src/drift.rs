@@ -129,12 +129,9 @@ pub(crate) fn extend(ours: &mut Items, theirs: &Items) -> Vec<String> {
     add(&mut ours.layouts, &theirs.layouts, is_new);
     add(&mut ours.aliases, &theirs.aliases, is_new);
     add(&mut ours.constants, &theirs.constants, is_new);
-    for (to, from) in [
-        (&mut ours.deprecated, &theirs.deprecated),
-        (&mut ours.imports, &theirs.imports),
-    ] {
-        to.extend(from.iter().filter(|name| is_new(name)).cloned());
-    }
+    add(&mut ours.imports, &theirs.imports, is_new);
+    let deprecated = theirs.deprecated.iter().filter(|name| is_new(name));
+    ours.deprecated.extend(deprecated.cloned());
     ours.copyrights.extend(theirs.copyrights.iter().cloned());
     Vec::from_iter(unfit.into_iter().filter(|name| !taken.contains(name)))
 }
@@ -168,7 +165,7 @@ fn sources(items: &Items) -> BTreeMap<String, String> {
     let functions = (items.functions.iter()).map(|(name, signature)| (name, text(signature)));
     let blocks = items.structs.iter().chain(&items.support);
     let lines = items.aliases.iter().chain(&items.constants);
-    let leaves = items.enums.keys().chain(&items.imports);
+    let leaves = items.enums.keys().chain(items.imports.keys());
     functions
         .chain(blocks.map(|(name, blocks)| (name, blocks.concat())))
         .chain(lines.map(|(name, line)| (name, line.clone())))

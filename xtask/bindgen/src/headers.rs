@@ -10,6 +10,35 @@ use tempfile::TempDir;
 
 use crate::table::{PACKAGES, Package};
 
+/// HIP's `float2` and `double2`, which in C++ are templates, aligned to their size.
+const COMPLEX: &str = "#pragma once
+    typedef struct __attribute__((aligned(8))) { float x, y; } hipFloatComplex;
+    typedef struct __attribute__((aligned(16))) { double x, y; } hipDoubleComplex;
+    typedef hipFloatComplex hipComplex;
+";
+
+/// What is read in place of the C++ headers that some libraries include, and take little from.
+const STAND_INS: [(&str, &str); 8] = [
+    ("hip/hip_complex.h", COMPLEX),
+    ("memory", ""),
+    ("regex", ""),
+    ("vector", ""),
+    (
+        "hip/hip_bfloat16.h",
+        "#pragma once\ntypedef struct { unsigned short data; } hip_bfloat16;\n",
+    ),
+    ("hip/hip_fp8.h", ""),
+    (
+        "hip/hip_runtime.h",
+        "#include <hip/hip_runtime_api.h>\n#include <hip/library_types.h>\n",
+    ),
+    // The class holds a union with this integer, so it is passed as one.
+    (
+        "hip/hip_fp16.h",
+        "typedef unsigned short __half;\ntypedef __half half;\n",
+    ),
+];
+
 /// The `include` folder to read. One that the user names is used or is the error.
 pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
     if let Some(path) = rocm_path {
@@ -29,7 +58,11 @@ pub(crate) fn find(rocm_path: Option<&Path>) -> Result<PathBuf> {
             result => return result,
         }
     }
-    let packages: Vec<_> = PACKAGES.iter().map(|package| package.debian).collect();
+    let packages: Vec<_> = PACKAGES
+        .iter()
+        .flat_map(|package| package.debian)
+        .copied()
+        .collect();
     let usr = rocm_sim::Cache::from_env()?
         .headers(&packages)
         .context("no ROCm headers are installed, and Debian's cannot be fetched")?;
@@ -46,7 +79,13 @@ fn headers_of(install: &Install) -> Result<PathBuf> {
 pub(crate) fn ensure_has(include_dir: &Path, packages: &[Package]) -> Result<()> {
     let missing: Vec<_> = (packages.iter())
         .filter(|package| !package.is_in(include_dir))
-        .map(|package| format!("{} ({} on Debian)", package.library(), package.debian))
+        .map(|package| {
+            format!(
+                "{} ({} on Debian)",
+                package.library(),
+                package.debian.join(", ")
+            )
+        })
         .collect();
     if !missing.is_empty() {
         let (dir, missing) = (include_dir.display(), missing.join(", "));
@@ -65,12 +104,21 @@ impl Headers {
     pub(crate) fn copy_from(include_dir: &Path, packages: &[&Package]) -> Result<Self> {
         let headers = Self(TempDir::new().context("cannot make a temporary folder")?);
         for package in packages {
-            let source = include_dir.join(package.include);
-            copy_folder(&source, &headers.folder_of(package))
-                .and_then(|()| headers.write_entry(package))
-                .with_context(|| format!("cannot copy {}", source.display()))?;
+            for folder in package.includes() {
+                let source = include_dir.join(folder);
+                copy_folder(&source, &headers.root().join(folder))
+                    .with_context(|| format!("cannot copy {}", source.display()))?;
+            }
+            headers.write_entry(package)?;
+        }
+        for (name, text) in STAND_INS {
+            fs::write(headers.root().join(name), text)?;
         }
         Ok(headers)
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        self.0.path()
     }
 
     pub(crate) fn folder_of(&self, package: &Package) -> PathBuf {
@@ -83,7 +131,11 @@ impl Headers {
     }
 
     pub(crate) fn clang_arguments(&self, package: &Package) -> Vec<String> {
-        let fixed = ["-xc", "-std=gnu11", "-w", "-D__HIP_PLATFORM_AMD__"].map(String::from);
+        let (language, standard) = match package.is_cxx {
+            true => ("-xc++", "-std=gnu++17"),
+            false => ("-xc", "-std=gnu11"),
+        };
+        let fixed = [language, standard, "-w", "-D__HIP_PLATFORM_AMD__"].map(String::from);
         let defines = package.defines.iter().map(|name| format!("-D{name}"));
         let search = format!("-I{}", self.0.path().display());
         fixed.into_iter().chain(defines).chain([search]).collect()
@@ -128,7 +180,8 @@ fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() {
+        // Debian links `hsa/hsa` to its own folder.
+        if entry.file_type()?.is_dir() {
             copy_folder(&from, &to)?;
         } else if from.is_file() {
             fs::copy(&from, &to)?;
@@ -160,11 +213,11 @@ mod tests {
         for package in PACKAGES {
             fs::create_dir_all(include.join(package.include)).unwrap();
             match package.library() {
-                rocm_loader::Library::Hip => assert!(message().contains(package.debian)),
+                rocm_loader::Library::Hip => assert!(message().contains(package.debian[0])),
                 _ => assert_eq!(find(Some(root.path())).unwrap(), include),
             }
             let error = ensure_has(&include, PACKAGES).unwrap_err();
-            assert!(error.to_string().contains(package.debian));
+            assert!(error.to_string().contains(package.debian[0]));
             fs::write(include.join(package.main_header()), "").unwrap();
         }
         assert_eq!(find(Some(root.path())).unwrap(), include);

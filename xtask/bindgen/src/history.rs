@@ -111,6 +111,10 @@ impl History {
         }
     }
 
+    pub(crate) const fn with_settled(self, settled: &'static str) -> Self {
+        Self { settled, ..self }
+    }
+
     /// The source of the loader's `History`, with every pattern written out as names.
     pub(crate) fn render(&self, items: &Items) -> Result<String> {
         let mut undated = Vec::from_iter(items.functions.keys().map(String::as_str));

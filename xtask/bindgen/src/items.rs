@@ -30,8 +30,8 @@ pub(crate) struct Items {
     pub(crate) constants: BTreeMap<String, String>,
     /// The assertions on each struct's size, alignment and offsets.
     pub(crate) layouts: BTreeMap<String, Vec<String>>,
-    /// The types that are used here and defined in HIP's crate.
-    pub(crate) imports: BTreeSet<String>,
+    /// The types that are used here and defined in another crate, each with that crate.
+    pub(crate) imports: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default)]
@@ -47,7 +47,7 @@ impl Items {
         headers: &Headers,
         package: &Package,
         survey: &Survey,
-        shared: &BTreeSet<String>,
+        shared: &BTreeMap<String, String>,
     ) -> Result<Self> {
         let mut file = syn::parse_file(&run_bindgen(headers, package, survey)?)?;
         Shorten.visit_file_mut(&mut file);
@@ -228,12 +228,14 @@ impl Items {
         }
     }
 
-    fn import(&mut self, shared: &BTreeSet<String>) {
-        self.imports = &self.type_names() & shared;
-        self.enums.retain(|name, _| !shared.contains(name));
-        self.structs.retain(|name, _| !shared.contains(name));
-        self.aliases.retain(|name, _| !shared.contains(name));
-        self.layouts.retain(|name, _| !shared.contains(name));
+    fn import(&mut self, shared: &BTreeMap<String, String>) {
+        let own = self.type_names();
+        self.imports = shared.clone();
+        self.imports.retain(|name, _| own.contains(name));
+        self.enums.retain(|name, _| !shared.contains_key(name));
+        self.structs.retain(|name, _| !shared.contains_key(name));
+        self.aliases.retain(|name, _| !shared.contains_key(name));
+        self.layouts.retain(|name, _| !shared.contains_key(name));
     }
 }
 

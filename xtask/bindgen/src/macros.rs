@@ -101,7 +101,9 @@ fn add_constant(
         }
         TypeKind::Record => {
             let fields = initialiser(value, canonical)?;
-            use_as_default(items, &canonical.get_declaration()?.get_name()?, name);
+            if name.ends_with("_INITIALIZER") {
+                use_as_default(items, &canonical.get_declaration()?.get_name()?, name);
+            }
             (spelling.clone(), format!("{spelling} {{ {fields} }}"))
         }
         kind => (scalar_type(kind)?.to_owned(), number(value)?),
@@ -145,12 +147,7 @@ fn pointer(address: &str, c_type: Type<'_>) -> String {
 
 /// The fields of a struct literal, from a C initialiser that lists numbers and null pointers.
 fn initialiser(variable: Entity<'_>, record: Type<'_>) -> Option<String> {
-    let is_list = |child: &Entity<'_>| child.get_kind() == EntityKind::InitListExpr;
-    let values = variable
-        .get_children()
-        .into_iter()
-        .find(is_list)?
-        .get_children();
+    let values = list_in(variable)?.get_children();
     let fields = record
         .get_fields()
         .filter(|all| all.len() == values.len())?;
@@ -163,6 +160,14 @@ fn initialiser(variable: Entity<'_>, record: Type<'_>) -> Option<String> {
         Some(format!("{}: {value},", field.get_name()?))
     });
     fields.collect()
+}
+
+/// The braces of an initialiser, or of a compound literal.
+fn list_in(expression: Entity<'_>) -> Option<Entity<'_>> {
+    match expression.get_kind() {
+        EntityKind::InitListExpr => Some(expression),
+        _ => expression.get_children().into_iter().find_map(list_in),
+    }
 }
 
 /// What is inside casts and parentheses, such as the 0 of `NULL`.

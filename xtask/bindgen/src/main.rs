@@ -12,7 +12,7 @@ mod rustfmt;
 mod survey;
 mod table;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -70,18 +70,22 @@ fn run(options: &Options) -> Result<()> {
     }
     let headers = Headers::copy_from(&include_dir, &packages)?;
 
-    // The first package is the home of shared types.
-    let mut shared = BTreeSet::new();
+    // The types that each package so far defines, with the name of its crate.
+    let mut defined = BTreeMap::<&str, Vec<_>>::new();
     let mut folders = Vec::new();
     for package in packages {
         let mut generate = || {
+            let used = package.uses.iter().filter_map(|dir| defined.get(dir));
+            let shared = used.flatten().cloned().collect();
             let survey = libclang.survey(&headers, package)?;
             let mut items = Items::translate(&headers, package, &survey, &shared)?;
             macros::add_dropped(&libclang, &headers, package, &survey, &mut items)?;
             let items = reconcile(package, items, options.replace)?;
-            if folders.is_empty() {
-                shared = items.type_names();
-            }
+            let names = items.type_names().into_iter();
+            defined.insert(
+                package.dir,
+                names.map(|name| (name, package.crate_name())).collect(),
+            );
             render::package(package, &items)
         };
         let folder = generate().with_context(|| format!("cannot generate {}", package.dir))?;

@@ -1,6 +1,6 @@
 //! Lays a package's items out as the files of its `src/generated` folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use regex::Regex;
@@ -136,6 +136,9 @@ fn format(source: &str) -> Result<String> {
 }
 
 fn enums(package: &Package, items: &Items) -> String {
+    if items.enums.is_empty() {
+        return String::new();
+    }
     let is_status = |name: &str| {
         package.statuses.iter().any(|status| {
             let rename = format!("pub use super::{name} as {status};");
@@ -233,9 +236,10 @@ fn index(version: &str, modules: &[&str], items: &Items) -> Result<String> {
             exports += &format!("pub use {name}::*;\n");
         }
     }
-    if !items.imports.is_empty() {
-        let names = Vec::from_iter(items.imports.iter().cloned()).join(", ");
-        exports += &format!("\npub use hip_sys::{{{names}}};\n");
+    for home in BTreeSet::from_iter(items.imports.values()) {
+        let names = items.imports.iter().filter(|(_, from)| *from == home);
+        let names = Vec::from_iter(names.map(|(name, _)| name.as_str())).join(", ");
+        exports += &format!("\npub use {home}::{{{names}}};\n");
     }
     format(&format!(
         "{ALLOWED_LINTS}\n\n{declarations}\nuse core::ffi::*;\nuse core::mem::offset_of;\n\n{exports}\n\

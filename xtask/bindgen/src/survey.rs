@@ -56,17 +56,17 @@ impl Libclang {
     }
 
     pub(crate) fn survey(&self, headers: &Headers, package: &Package) -> Result<Survey> {
-        let folder = headers.folder_of(package);
         let internal = Regex::new(package.internal)?;
         let is_public = |file: &PathBuf| {
-            let relative = file.strip_prefix(&folder);
-            relative.is_ok_and(|file| !internal.is_match(&file.to_string_lossy()))
+            let in_folder = |folder| file.strip_prefix(headers.root().join(folder)).ok();
+            let relative = package.includes().find_map(in_folder);
+            relative.is_some_and(|file| !internal.is_match(&file.to_string_lossy()))
         };
         let arguments = headers.clang_arguments(package);
         self.parse(&headers.entry_of(package), &arguments, |unit| {
             check_diagnostics(unit)?;
             let mut survey = Survey::default();
-            for entity in unit.get_entity().get_children() {
+            for entity in declarations(unit.get_entity()) {
                 let location = entity.get_location();
                 let file = location.and_then(|at| at.get_expansion_location().file);
                 if let Some(file) = file.map(|file| file.get_path()).filter(is_public) {
@@ -122,6 +122,20 @@ impl Survey {
             _ => {}
         }
     }
+}
+
+/// What is in `parent`, and in its `extern "C"` blocks.
+fn declarations(parent: Entity<'_>) -> Vec<Entity<'_>> {
+    let is_block = |entity: &Entity<'_>| {
+        matches!(
+            entity.get_kind(),
+            EntityKind::LinkageSpec | EntityKind::UnexposedDecl
+        )
+    };
+    let mut all = parent.get_children();
+    let blocks = Vec::from_iter(all.extract_if(.., |entity| is_block(entity)));
+    all.extend(blocks.into_iter().flat_map(declarations));
+    all
 }
 
 /// Fails on the first error, and says what to install if that is a missing standard header.

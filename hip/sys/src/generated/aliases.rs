@@ -18,6 +18,7 @@ pub use super::HIPresourcetype_enum as HIPresourcetype;
 pub type hipArray_const_t = *const hipArray;
 pub type hipArray_t = *mut hipArray;
 pub use super::hipChooseDeviceR0600 as hipChooseDevice;
+pub type hipComplex = hipFloatComplex;
 pub type hipCtx_t = *mut ihipCtx_t;
 pub use super::hipDeviceProp_tR0600 as hipDeviceProp_t;
 pub type hipDevice_t = c_int;

@@ -722,6 +722,14 @@ fn layout_of_hipDeviceProp_tR0600() {
 }
 
 #[test]
+fn layout_of_hipDoubleComplex() {
+    assert_eq!(size_of::<hipDoubleComplex>(), 16);
+    assert_eq!(align_of::<hipDoubleComplex>(), 16);
+    assert_eq!(offset_of!(hipDoubleComplex, x), 0);
+    assert_eq!(offset_of!(hipDoubleComplex, y), 8);
+}
+
+#[test]
 fn layout_of_hipEventRecordNodeParams() {
     assert_eq!(size_of::<hipEventRecordNodeParams>(), 8);
     assert_eq!(align_of::<hipEventRecordNodeParams>(), 8);
@@ -1153,6 +1161,14 @@ fn layout_of_hipExternalSemaphoreWaitParams_st__bindgen_ty_1__bindgen_ty_3() {
         ),
         8
     );
+}
+
+#[test]
+fn layout_of_hipFloatComplex() {
+    assert_eq!(size_of::<hipFloatComplex>(), 8);
+    assert_eq!(align_of::<hipFloatComplex>(), 8);
+    assert_eq!(offset_of!(hipFloatComplex, x), 0);
+    assert_eq!(offset_of!(hipFloatComplex, y), 4);
 }
 
 #[test]

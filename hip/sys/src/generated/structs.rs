@@ -684,6 +684,14 @@ impl Default for hipDeviceProp_tR0600 {
 }
 
 #[repr(C)]
+#[repr(align(16))]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipDoubleComplex {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct hipEventRecordNodeParams {
     pub event: hipEvent_t,
@@ -1028,6 +1036,14 @@ impl Default for hipExternalSemaphoreWaitParams_st__bindgen_ty_1__bindgen_ty_2 {
 pub struct hipExternalSemaphoreWaitParams_st__bindgen_ty_1__bindgen_ty_3 {
     pub key: c_ulonglong,
     pub timeoutMs: c_uint,
+}
+
+#[repr(C)]
+#[repr(align(8))]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipFloatComplex {
+    pub x: f32,
+    pub y: f32,
 }
 
 #[repr(C)]

@@ -1,0 +1,139 @@
+//! The rows of the `hip*` libraries, which give the others the interfaces of CUDA's.
+
+use rocm_loader::Library;
+
+use super::{Package, USUAL};
+use crate::history::History;
+
+pub(super) const HIPBLAS: Package = Package {
+    dir: "raw/hipblas",
+    include: "hipblas",
+    internal: r"-export\.h$|_(STATIC|INVALID)$",
+    headers: &["hipblas.h"],
+    debian: &["libhipblas-dev"],
+    version: &[
+        "hipblasVersionMajor",
+        "hipblasVersionMinor",
+        "hipblasVersionPatch",
+    ],
+    statuses: &[],
+    uses: &["hip/sys", "hipblaslt/sys"],
+    history: History::of_soname(3).with_settled("hip(Float|Double)Complex hipblasBfloat16"),
+    libraries: &[(
+        Library::Hipblas,
+        &[
+            ("extensions", "Ex"),
+            (
+                "level3",
+                "^hipblas[HSDCZ](gemm|geam|dgmm|(sy|he)(mm|r2?k)|tr(mm|sm|tri))",
+            ),
+            ("solvers", "^hipblas[SDCZ]ge(tr|qr|ls)"),
+            ("level2", "^hipblas[SDCZ](..[ms]v|ger|(sy|sp|he|hp)r)"),
+            (
+                "level1",
+                "amax|amin|asum|[aA]xpy|copy|dot|nrm2|rot|scal|swap",
+            ),
+            ("auxiliary", ""),
+        ],
+    )],
+    ..USUAL
+};
+
+pub(super) const HIPFFT: Package = Package {
+    dir: "raw/hipfft",
+    include: "hipfft",
+    internal: r"-export\.h$|^DISABLE_WARNING",
+    is_cxx: true,
+    headers: &["hipfft.h", "hipfftXt.h", "hipfft-version.h"],
+    debian: &["libhipfft-dev"],
+    version: &[
+        "hipfftVersionMajor",
+        "hipfftVersionMinor",
+        "hipfftVersionPatch",
+    ],
+    statuses: &["hipfftResult"],
+    history: History::of_soname(0).with_settled("hip(Float|Double)Complex"),
+    libraries: &[(Library::Hipfft, &[("transforms", "")])],
+    ..USUAL
+};
+
+pub(super) const HIPRAND: Package = Package {
+    dir: "raw/hiprand",
+    include: "hiprand",
+    headers: &["hiprand.h"],
+    debian: &["libhiprand-dev"],
+    version: &["HIPRAND_VERSION"],
+    statuses: &["hiprandStatus_t"],
+    uses: &["hip/sys", "rocrand/sys"],
+    internal: "API$",
+    history: History::of_soname(1),
+    libraries: &[(Library::Hiprand, &[("generation", "")])],
+    ..USUAL
+};
+
+pub(super) const HIPSOLVER: Package = Package {
+    dir: "raw/hipsolver",
+    include: "hipsolver",
+    headers: &["hipsolver.h"],
+    debian: &["libhipsolver-dev"],
+    version: &[
+        "hipsolverVersionMajor",
+        "hipsolverVersionMinor",
+        "hipsolverVersionPatch",
+    ],
+    statuses: &["hipsolverStatus_t"],
+    uses: &["hip/sys", "hipblaslt/sys"],
+    history: History::of_soname(1).with_settled("hip(Float|Double)Complex"),
+    libraries: &[(
+        Library::Hipsolver,
+        &[
+            ("dense", "^hipsolverDn"),
+            ("sparse", "^hipsolver(Sp|Rf)"),
+            ("regular", ""),
+        ],
+    )],
+    ..USUAL
+};
+
+pub(super) const HIPSPARSE: Package = Package {
+    dir: "raw/hipsparse",
+    include: "hipsparse",
+    internal: r"-export\.h$|DEPRECATED_MSG$",
+    is_cxx: true,
+    headers: &["hipsparse.h"],
+    debian: &["libhipsparse-dev"],
+    version: &[
+        "hipsparseVersionMajor",
+        "hipsparseVersionMinor",
+        "hipsparseVersionPatch",
+    ],
+    statuses: &["hipsparseStatus_t"],
+    history: History::of_soname(4).with_settled("hip(Float|Double)Complex"),
+    libraries: &[(
+        Library::Hipsparse,
+        &[
+            ("conversion", "[a-z]2[a-z]|prune|nnz|sort"),
+            ("typed", "^hipsparse[SDCZX][a-z]{3}"),
+            ("generic", ""),
+        ],
+    )],
+    ..USUAL
+};
+
+pub(super) const HIPSPARSELT: Package = Package {
+    dir: "raw/hipsparselt",
+    include: "hipsparselt",
+    is_cxx: true,
+    headers: &["hipsparselt.h"],
+    debian: &["libhipsparselt-dev"],
+    version: &[
+        "hipsparseltVersionMajor",
+        "hipsparseltVersionMinor",
+        "hipsparseltVersionPatch",
+    ],
+    statuses: &[],
+    uses: &["hip/sys", "raw/hipsparse"],
+    history: History::of_soname(0),
+    libraries: &[(Library::Hipsparselt, &[("matmul", "")])],
+    ..USUAL
+};
