@@ -72,6 +72,7 @@ pub use memory::{
 pub use resource::Resource;
 pub use rocm_loader::{Cause, Diagnosis};
 pub use runtime::{
-    Version, driver_version, ensure_callable, is_installed, load_library, runtime_version,
+    Version, driver_version, ensure_callable, is_any_thread_capturing, is_installed, load_library,
+    runtime_version,
 };
 pub use stream::{Op, Priority, Semaphore, Stream};

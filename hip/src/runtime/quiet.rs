@@ -16,6 +16,11 @@ static CAPTURES: Mutex<Captures> = Mutex::new(Captures {
     postponed: Vec::new(),
 });
 
+/// Whether any thread is capturing a graph, for crates that wrap a call which would spoil that.
+pub fn is_any_thread_capturing() -> bool {
+    Quiet::is_on()
+}
+
 /// Stands for one capture under way.
 #[derive(Debug)]
 pub(crate) struct Quiet(());

@@ -6,7 +6,8 @@
 //!
 //! # Safety
 //!
-//! Each function asks what its C original asks.
+//! Each function asks what its C original asks. The library keeps pointers in its handle and
+//! descriptors, which the header declares as bytes: align them to 8, and do not move them.
 
 mod generated;
 

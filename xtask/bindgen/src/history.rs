@@ -83,6 +83,13 @@ pub(crate) const ROCBLAS: History = History {
     ..History::of_soname(5)
 };
 
+/// ROCm 7 gave these the `hipDataType` of their `_v2` twins, and dropped the twins.
+pub(crate) const HIPBLAS: History = History {
+    changed: &[(3, "7.0", "hipblas.*Ex(WithFlags)?(_64)?")],
+    settled: "hip(Float|Double)Complex hipblasBfloat16",
+    ..History::of_soname(3)
+};
+
 pub(crate) const ROCFFT: History = History::of_soname(0);
 
 pub(crate) const RCCL: History = History {

@@ -42,13 +42,8 @@ pub(crate) struct Enum {
 }
 
 impl Items {
-    /// The package's items. Types that are in `shared` become imports.
-    pub(crate) fn translate(
-        headers: &Headers,
-        package: &Package,
-        survey: &Survey,
-        shared: &BTreeMap<String, String>,
-    ) -> Result<Self> {
+    /// The package's items, with those of other packages that they use.
+    pub(crate) fn translate(headers: &Headers, package: &Package, survey: &Survey) -> Result<Self> {
         let mut file = syn::parse_file(&run_bindgen(headers, package, survey)?)?;
         Shorten.visit_file_mut(&mut file);
         let mut items = Self {
@@ -66,7 +61,6 @@ impl Items {
             .constants
             .retain(|name, _| survey.macros.contains_key(name));
         items.flatten_unnamed_enums();
-        items.import(shared);
         Ok(items)
     }
 
@@ -228,7 +222,8 @@ impl Items {
         }
     }
 
-    fn import(&mut self, shared: &BTreeMap<String, String>) {
+    /// Makes imports of the types that are in `shared`.
+    pub(crate) fn import(&mut self, shared: &BTreeMap<String, String>) {
         let own = self.type_names();
         self.imports = shared.clone();
         self.imports.retain(|name, _| own.contains(name));

@@ -78,8 +78,9 @@ fn run(options: &Options) -> Result<()> {
             let used = package.uses.iter().filter_map(|dir| defined.get(dir));
             let shared = used.flatten().cloned().collect();
             let survey = libclang.survey(&headers, package)?;
-            let mut items = Items::translate(&headers, package, &survey, &shared)?;
+            let mut items = Items::translate(&headers, package, &survey)?;
             macros::add_dropped(&libclang, &headers, package, &survey, &mut items)?;
+            items.import(&shared);
             let items = reconcile(package, items, options.replace)?;
             let names = items.type_names().into_iter();
             defined.insert(

@@ -5,22 +5,22 @@
 
 use super::*;
 
-pub const HIPBLAS_C_16B: c_int = 15;
-pub const HIPBLAS_C_16F: c_int = 6;
-pub const HIPBLAS_C_32F: c_int = 4;
-pub const HIPBLAS_C_32I: c_int = 11;
-pub const HIPBLAS_C_32U: c_int = 13;
-pub const HIPBLAS_C_64F: c_int = 5;
-pub const HIPBLAS_C_8I: c_int = 7;
-pub const HIPBLAS_C_8U: c_int = 9;
-pub const HIPBLAS_R_16B: c_int = 14;
-pub const HIPBLAS_R_16F: c_int = 2;
-pub const HIPBLAS_R_32F: c_int = 0;
-pub const HIPBLAS_R_32I: c_int = 10;
-pub const HIPBLAS_R_32U: c_int = 12;
-pub const HIPBLAS_R_64F: c_int = 1;
-pub const HIPBLAS_R_8I: c_int = 3;
-pub const HIPBLAS_R_8U: c_int = 8;
+pub const HIPBLAS_C_16B: hipDataType = hipDataType::HIP_C_16BF;
+pub const HIPBLAS_C_16F: hipDataType = hipDataType::HIP_C_16F;
+pub const HIPBLAS_C_32F: hipDataType = hipDataType::HIP_C_32F;
+pub const HIPBLAS_C_32I: hipDataType = hipDataType::HIP_C_32I;
+pub const HIPBLAS_C_32U: hipDataType = hipDataType::HIP_C_32U;
+pub const HIPBLAS_C_64F: hipDataType = hipDataType::HIP_C_64F;
+pub const HIPBLAS_C_8I: hipDataType = hipDataType::HIP_C_8I;
+pub const HIPBLAS_C_8U: hipDataType = hipDataType::HIP_C_8U;
+pub const HIPBLAS_R_16B: hipDataType = hipDataType::HIP_R_16BF;
+pub const HIPBLAS_R_16F: hipDataType = hipDataType::HIP_R_16F;
+pub const HIPBLAS_R_32F: hipDataType = hipDataType::HIP_R_32F;
+pub const HIPBLAS_R_32I: hipDataType = hipDataType::HIP_R_32I;
+pub const HIPBLAS_R_32U: hipDataType = hipDataType::HIP_R_32U;
+pub const HIPBLAS_R_64F: hipDataType = hipDataType::HIP_R_64F;
+pub const HIPBLAS_R_8I: hipDataType = hipDataType::HIP_R_8I;
+pub const HIPBLAS_R_8U: hipDataType = hipDataType::HIP_R_8U;
 pub const hipblasVersionMajor: u32 = 3;
 pub const hipblasVersionMinor: u32 = 2;
 pub const hipblasVersionPatch: u32 = 0;

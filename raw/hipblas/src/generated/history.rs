@@ -12,6 +12,24 @@ pub(crate) static HISTORY: History = History {
     added: &[
     ],
     changed: &[
+        (3, "7.0", "\
+            hipblasAxpyBatchedEx hipblasAxpyBatchedEx_64 hipblasAxpyEx hipblasAxpyEx_64 \
+            hipblasAxpyStridedBatchedEx hipblasAxpyStridedBatchedEx_64 hipblasDotBatchedEx \
+            hipblasDotBatchedEx_64 hipblasDotEx hipblasDotEx_64 hipblasDotStridedBatchedEx \
+            hipblasDotStridedBatchedEx_64 hipblasDotcBatchedEx hipblasDotcBatchedEx_64 \
+            hipblasDotcEx hipblasDotcEx_64 hipblasDotcStridedBatchedEx \
+            hipblasDotcStridedBatchedEx_64 hipblasGemmBatchedEx hipblasGemmBatchedExWithFlags \
+            hipblasGemmBatchedExWithFlags_64 hipblasGemmBatchedEx_64 hipblasGemmEx \
+            hipblasGemmExWithFlags hipblasGemmExWithFlags_64 hipblasGemmEx_64 \
+            hipblasGemmStridedBatchedEx hipblasGemmStridedBatchedExWithFlags \
+            hipblasGemmStridedBatchedExWithFlags_64 hipblasGemmStridedBatchedEx_64 \
+            hipblasNrm2BatchedEx hipblasNrm2BatchedEx_64 hipblasNrm2Ex hipblasNrm2Ex_64 \
+            hipblasNrm2StridedBatchedEx hipblasNrm2StridedBatchedEx_64 hipblasRotBatchedEx \
+            hipblasRotBatchedEx_64 hipblasRotEx hipblasRotEx_64 hipblasRotStridedBatchedEx \
+            hipblasRotStridedBatchedEx_64 hipblasScalBatchedEx hipblasScalBatchedEx_64 \
+            hipblasScalEx hipblasScalEx_64 hipblasScalStridedBatchedEx \
+            hipblasScalStridedBatchedEx_64 hipblasTrsmBatchedEx hipblasTrsmEx \
+            hipblasTrsmStridedBatchedEx"),
     ],
     with_structs: "",
 };

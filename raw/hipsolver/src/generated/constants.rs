@@ -7,9 +7,9 @@ use super::*;
 
 pub const HIPSOLVER_FILL_MODE_LOWER: hipblasFillMode_t = hipblasFillMode_t::HIPBLAS_FILL_MODE_LOWER;
 pub const HIPSOLVER_FILL_MODE_UPPER: hipblasFillMode_t = hipblasFillMode_t::HIPBLAS_FILL_MODE_UPPER;
-pub const HIPSOLVER_OP_C: c_int = 113;
-pub const HIPSOLVER_OP_N: c_int = 111;
-pub const HIPSOLVER_OP_T: c_int = 112;
+pub const HIPSOLVER_OP_C: hipblasOperation_t = hipblasOperation_t::HIPBLAS_OP_C;
+pub const HIPSOLVER_OP_N: hipblasOperation_t = hipblasOperation_t::HIPBLAS_OP_N;
+pub const HIPSOLVER_OP_T: hipblasOperation_t = hipblasOperation_t::HIPBLAS_OP_T;
 pub const HIPSOLVER_SIDE_LEFT: hipblasSideMode_t = hipblasSideMode_t::HIPBLAS_SIDE_LEFT;
 pub const HIPSOLVER_SIDE_RIGHT: hipblasSideMode_t = hipblasSideMode_t::HIPBLAS_SIDE_RIGHT;
 pub const hipsolverVersionMajor: u32 = 3;

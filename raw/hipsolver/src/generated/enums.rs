@@ -6,23 +6,6 @@
 use super::*;
 
 rocm_loader::enums! {
-    pub enum hipblasDiagType_t: c_uint {
-        HIPBLAS_DIAG_NON_UNIT = 131,
-        HIPBLAS_DIAG_UNIT = 132,
-    }
-
-    pub enum hipblasFillMode_t: c_uint {
-        HIPBLAS_FILL_MODE_UPPER = 121,
-        HIPBLAS_FILL_MODE_LOWER = 122,
-        HIPBLAS_FILL_MODE_FULL = 123,
-    }
-
-    pub enum hipblasSideMode_t: c_uint {
-        HIPBLAS_SIDE_LEFT = 141,
-        HIPBLAS_SIDE_RIGHT = 142,
-        HIPBLAS_SIDE_BOTH = 143,
-    }
-
     pub enum hipsolverAlgMode_t: c_uint {
         HIPSOLVER_ALG_0 = 231,
         HIPSOLVER_ALG_1 = 232,

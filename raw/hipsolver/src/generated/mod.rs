@@ -33,6 +33,8 @@ pub(crate) use history::HISTORY;
 
 pub use hip_sys::{hipDataType, hipDoubleComplex, hipFloatComplex, hipStream_t, ihipStream_t};
 
+pub use hipblas_sys::{hipblasDiagType_t, hipblasFillMode_t, hipblasSideMode_t};
+
 pub use hipblaslt_sys::hipblasOperation_t;
 
 /// The version of the headers that these bindings were generated from.

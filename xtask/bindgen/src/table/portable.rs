@@ -3,7 +3,7 @@
 use rocm_loader::Library;
 
 use super::{Package, USUAL};
-use crate::history::History;
+use crate::history::{self, History};
 
 pub(super) const HIPBLAS: Package = Package {
     dir: "raw/hipblas",
@@ -18,7 +18,7 @@ pub(super) const HIPBLAS: Package = Package {
     ],
     statuses: &[],
     uses: &["hip/sys", "hipblaslt/sys"],
-    history: History::of_soname(3).with_settled("hip(Float|Double)Complex hipblasBfloat16"),
+    history: history::HIPBLAS,
     libraries: &[(
         Library::Hipblas,
         &[
@@ -82,7 +82,7 @@ pub(super) const HIPSOLVER: Package = Package {
         "hipsolverVersionPatch",
     ],
     statuses: &["hipsolverStatus_t"],
-    uses: &["hip/sys", "hipblaslt/sys"],
+    uses: &["hip/sys", "hipblaslt/sys", "raw/hipblas"],
     history: History::of_soname(1).with_settled("hip(Float|Double)Complex"),
     libraries: &[(
         Library::Hipsolver,

@@ -1,0 +1,99 @@
+//! The element types that can meet in a product.
+
+use hip::sys::hipDataType;
+use hip::{F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Fp8Flavor};
+use hipblaslt_sys::hipblasComputeType_t;
+use rocblas::{Element, bf16, f16};
+
+/// The type of `A` in a product with `B` that is stored as `D`.
+///
+/// | `A` and `B` | `D` | sums and factors |
+/// | --- | --- | --- |
+/// | `f32`; `f64` | the same | the same |
+/// | `f16`; `bf16` | the same, or `f32` | `f32` |
+/// | `i8` | `i8` or `i32` | `i32` |
+/// | two 8-bit floats of one flavour | `f32`, `f16`, `bf16`, or one of that flavour | `f32` |
+///
+/// Flavours cannot be mixed:
+///
+/// ```compile_fail,E0277
+/// # use hipblaslt::*;
+/// fn mix(lt: &BlasLt, a: Matrix<F8E4M3>, b: Matrix<F8E4M3Fnuz>, d: MatrixMut<f32>) {
+///     let _ = lt.matmul(a, b, d);
+/// }
+/// ```
+pub trait Inputs<B: Typed = Self, D: Typed = Self>: Typed + Triple<B, D> {
+    /// The type in which sums are formed, and factors are given.
+    type Compute: Sum;
+}
+
+/// The type of a bias: `f32`, `f16` or `bf16`. hipBLASLt wants that of `D`, or `f32`.
+pub trait BiasElement: Typed {}
+
+impl BiasElement for f32 {}
+impl BiasElement for f16 {}
+impl BiasElement for bf16 {}
+
+/// What the crate knows of an element, and users need not.
+pub trait Typed: Element {
+    const TYPE: hipDataType;
+    const FLAVOR: Option<Fp8Flavor> = None;
+}
+
+pub trait Sum: Typed + From<u8> {
+    const COMPUTE: hipblasComputeType_t;
+}
+
+/// Keeps other crates from adding a combination.
+pub trait Triple<B, D> {}
+
+macro_rules! typed {
+    ($($element:ty: $type:ident $(in $flavor:ident)? $(, sums $compute:ident)?;)*) => {$(
+        impl Typed for $element {
+            const TYPE: hipDataType = hipDataType::$type;
+            $(const FLAVOR: Option<Fp8Flavor> = Some(Fp8Flavor::$flavor);)?
+        }
+
+        $(impl Sum for $element {
+            const COMPUTE: hipblasComputeType_t = hipblasComputeType_t::$compute;
+        })?
+    )*};
+}
+
+typed! {
+    f32: HIP_R_32F, sums HIPBLAS_COMPUTE_32F;
+    f64: HIP_R_64F, sums HIPBLAS_COMPUTE_64F;
+    i32: HIP_R_32I, sums HIPBLAS_COMPUTE_32I;
+    f16: HIP_R_16F;
+    bf16: HIP_R_16BF;
+    i8: HIP_R_8I;
+    F8E4M3: HIP_R_8F_E4M3 in Ocp;
+    F8E5M2: HIP_R_8F_E5M2 in Ocp;
+    F8E4M3Fnuz: HIP_R_8F_E4M3_FNUZ in Fnuz;
+    F8E5M2Fnuz: HIP_R_8F_E5M2_FNUZ in Fnuz;
+}
+
+macro_rules! products {
+    ($($a:ty, $b:ty => $($d:ty)|+, in $compute:ty;)*) => {$($(
+        impl Triple<$b, $d> for $a {}
+        impl Inputs<$b, $d> for $a {
+            type Compute = $compute;
+        }
+    )+)*};
+}
+
+products! {
+    f32, f32 => f32, in f32;
+    f64, f64 => f64, in f64;
+    f16, f16 => f16 | f32, in f32;
+    bf16, bf16 => bf16 | f32, in f32;
+    i8, i8 => i8 | i32, in i32;
+    F8E4M3, F8E4M3 => f32 | f16 | bf16 | F8E4M3 | F8E5M2, in f32;
+    F8E4M3, F8E5M2 => f32 | f16 | bf16 | F8E4M3 | F8E5M2, in f32;
+    F8E5M2, F8E4M3 => f32 | f16 | bf16 | F8E4M3 | F8E5M2, in f32;
+    F8E5M2, F8E5M2 => f32 | f16 | bf16 | F8E4M3 | F8E5M2, in f32;
+    F8E4M3Fnuz, F8E4M3Fnuz => f32 | f16 | bf16 | F8E4M3Fnuz | F8E5M2Fnuz, in f32;
+    F8E4M3Fnuz, F8E5M2Fnuz => f32 | f16 | bf16 | F8E4M3Fnuz | F8E5M2Fnuz, in f32;
+    F8E5M2Fnuz, F8E4M3Fnuz => f32 | f16 | bf16 | F8E4M3Fnuz | F8E5M2Fnuz, in f32;
+    F8E5M2Fnuz, F8E5M2Fnuz => f32 | f16 | bf16 | F8E4M3Fnuz | F8E5M2Fnuz, in f32;
+}

@@ -1,0 +1,135 @@
+//! hipBLASLt's choice of kernels, and the cache that spares asking again.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use hipblaslt_sys::{
+    hipblasLtHandle_t, hipblasLtMatmulAlgo_t, hipblasLtMatmulHeuristicResult_t, hipblasStatus_t,
+};
+
+use crate::Result;
+use crate::descriptors::Descriptors;
+use crate::error::unsupported;
+use crate::problem::Problem;
+
+const MOST_PLANS: usize = 1024;
+
+/// One of hipBLASLt's kernels, for the one problem that [`Matmul::algorithms`](crate::Matmul::algorithms)
+/// was asked about.
+#[derive(Clone, Copy, Debug)]
+#[doc(alias = "hipblasLtMatmulAlgo_t")]
+pub struct Algorithm {
+    pub(crate) problem: Problem,
+    pub(crate) raw: hipblasLtMatmulAlgo_t,
+    workspace_bytes: usize,
+}
+
+impl Algorithm {
+    /// Its number in this build of hipBLASLt, as `hipblaslt-bench` prints it.
+    pub fn index(&self) -> i32 {
+        let [a, b, c, d, ..] = self.raw.data;
+        i32::from_ne_bytes([a, b, c, d])
+    }
+
+    /// The workspace that it needs.
+    pub fn workspace_bytes(&self) -> usize {
+        self.workspace_bytes
+    }
+}
+
+pub(crate) struct Plan {
+    pub(crate) descriptors: Descriptors,
+    /// `None` until hipBLASLt has been asked, or told.
+    pub(crate) choice: Option<Algorithm>,
+    last_use: u64,
+}
+
+impl Plan {
+    /// At most `limit` kernels, the most promising first.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is live and locked. The plan is that of `problem`, and has been aimed.
+    pub(crate) unsafe fn ask(
+        &self,
+        handle: hipblasLtHandle_t,
+        problem: Problem,
+        limit: u16,
+    ) -> Result<Vec<Algorithm>> {
+        let Descriptors {
+            operation,
+            matrices: [a, b, c, d],
+            preference,
+        } = self.descriptors;
+        let (mut results, mut found) = (
+            vec![hipblasLtMatmulHeuristicResult_t::default(); limit.into()],
+            0,
+        );
+        // SAFETY: the caller's promise, and there is room for `limit` results.
+        let asked = unsafe {
+            call!(hipblasLtMatmulAlgoGetHeuristic(
+                handle,
+                operation,
+                a,
+                b,
+                c,
+                d,
+                preference,
+                limit.into(),
+                results.as_mut_ptr(),
+                &mut found
+            ))
+        };
+        match asked {
+            // Our arguments are checked, so this is its answer for a catalogue that it cannot read.
+            Err(error) if error.status() == Some(hipblasStatus_t::HIPBLAS_STATUS_INVALID_VALUE) => {
+                let target = problem.device.target()?;
+                let gpu = target.architecture();
+                return Err(unsupported(format_args!(
+                    "this build of hipBLASLt has no kernels for {gpu}"
+                )));
+            }
+            asked => asked?,
+        }
+        results.truncate(found.try_into().unwrap_or(0));
+        results.retain(|result| result.state == hipblasStatus_t::HIPBLAS_STATUS_SUCCESS);
+        let algorithm = |result: &hipblasLtMatmulHeuristicResult_t| Algorithm {
+            problem,
+            raw: result.algo,
+            workspace_bytes: result.workspaceSize,
+        };
+        Ok(results.iter().map(algorithm).collect())
+    }
+}
+
+/// The plans of the problems that were met last.
+#[derive(Default)]
+pub(crate) struct Plans {
+    by_problem: HashMap<Problem, Plan>,
+    clock: u64,
+}
+
+impl Plans {
+    pub(crate) fn len(&self) -> usize {
+        self.by_problem.len()
+    }
+
+    pub(crate) fn of(&mut self, problem: &Problem, workspace_bytes: usize) -> Result<&mut Plan> {
+        if self.len() >= MOST_PLANS && !self.by_problem.contains_key(problem) {
+            let oldest = self.by_problem.values().map(|plan| plan.last_use).min();
+            self.by_problem
+                .retain(|_, plan| Some(plan.last_use) != oldest);
+        }
+        let plan = match self.by_problem.entry(*problem) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(room) => room.insert(Plan {
+                descriptors: Descriptors::new(problem, workspace_bytes)?,
+                choice: None,
+                last_use: 0,
+            }),
+        };
+        self.clock += 1;
+        plan.last_use = self.clock;
+        Ok(plan)
+    }
+}

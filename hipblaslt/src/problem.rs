@@ -1,0 +1,93 @@
+//! A product in hipBLASLt's terms, which are column-major, and without its addresses.
+
+use hip::sys::hipDataType;
+use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t};
+use rocblas::{Batch, Matrix, Order};
+
+use crate::Result;
+use crate::element::Typed;
+use crate::error::{invalid, unsupported};
+
+/// All that the choice of a kernel depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Problem {
+    pub(crate) device: hip::Device,
+    /// `A`, `B`, `C` and `D`.
+    pub(crate) matrices: [Layout; 4],
+    pub(crate) auxiliary: Option<Layout>,
+    pub(crate) count: i32,
+    pub(crate) compute: (hipblasComputeType_t, hipDataType),
+    pub(crate) epilogue: hipblasLtEpilogue_t,
+    pub(crate) bias: Option<hipDataType>,
+    pub(crate) has_alpha_vector: bool,
+    /// For `A`, `B` and `D`.
+    pub(crate) has_scales: [bool; 3],
+    pub(crate) has_amax: bool,
+}
+
+/// The columns that a matrix has in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub(crate) element: hipDataType,
+    pub(crate) rows: i32,
+    pub(crate) columns: i32,
+    pub(crate) leading: i32,
+    pub(crate) stride: i32,
+    /// Whether the operand is the transpose of those columns.
+    pub(crate) is_transposed: bool,
+}
+
+/// The kernels take sizes and strides of 32 bits.
+pub(crate) fn narrow(size: usize) -> Result<i32> {
+    i32::try_from(size)
+        .map_err(|_| unsupported(format_args!("a size or stride of {size} is past 32 bits")))
+}
+
+impl Layout {
+    /// That of an operand which is no batch, or one of `count`.
+    pub(crate) fn of<T: Typed>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {
+        let stride = match matrix.batch() {
+            Batch::Single => 0,
+            Batch::Strided {
+                count: members,
+                stride,
+            } if members == count => stride,
+            Batch::Strided { count: members, .. } => {
+                return Err(invalid(format_args!(
+                    "{name} is a batch of {members}, but D of {count}"
+                )));
+            }
+            Batch::Pointers { .. } => {
+                return Err(unsupported("a batch must have a stride, not pointers"));
+            }
+        };
+        let is_transposed = matrix.in_order(Order::ColumnMajor).is_none();
+        let stored = matrix.in_order(Order::ColumnMajor).unwrap_or(matrix.t());
+        let [rows, columns] = stored.shape();
+        Ok(Self {
+            element: T::TYPE,
+            rows: narrow(rows)?,
+            columns: narrow(columns)?,
+            leading: narrow(stored.leading())?,
+            stride: narrow(stride)?,
+            is_transposed,
+        })
+    }
+
+    /// As [`of`](Self::of), for a matrix that must lie as `D` does.
+    pub(crate) fn like_d<T: Typed>(
+        name: &str,
+        matrix: Matrix<'_, T>,
+        count: usize,
+    ) -> Result<Self> {
+        match Self::of(name, matrix, count)? {
+            Self {
+                is_transposed: true,
+                ..
+            } => Err(unsupported(format_args!(
+                "{name} must be stored in the order of D"
+            ))),
+            layout => Ok(layout),
+        }
+    }
+}

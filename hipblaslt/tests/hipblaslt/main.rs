@@ -1,0 +1,6 @@
+//! hipBLASLt's own kernels against sums made on the CPU.
+
+mod case;
+mod epilogues;
+mod handle;
+mod refusals;
