@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::platform::{Platform, is_named, multiarch};
+use crate::platform::{Platform, is_named, multiarch, is_successor};
 use crate::{Error, ErrorKind, Library, Release};
 
 /// AMD's wheels put HIP in one package, and the mathematics in others beside it.
@@ -135,9 +135,9 @@ impl Install {
             .flat_map(|dir| entries(dir))
             .filter_map(|file| Some((version(&file)?, file)))
             .collect();
-        files.sort_by_cached_key(|(version, _)| {
-            let major = version.first().copied();
-            (Reverse(major), version.len(), Reverse(version.clone()))
+        files.sort_by_cached_key(|(version, file)| {
+            let series = (is_successor(library, file), version.first().copied());
+            (Reverse(series), version.len(), Reverse(version.clone()))
         });
         let files = files.into_iter().map(|(_, file)| file);
         distinct_by(files, |file| real_path(file))

@@ -33,7 +33,8 @@ pub enum Library {
     Rocsparse,
     /// The layers of neural networks, `libMIOpen`.
     Miopen,
-    /// Marks for a profiler, `libroctx64`. It works without HIP.
+    /// Marks for a profiler: `librocprofiler-sdk-roctx`, which rocprofv3 listens to, or else the
+    /// older `libroctx64`. It works without HIP.
     Roctx,
     /// The portable front of rocBLAS, `libhipblas`.
     Hipblas,
@@ -167,6 +168,16 @@ impl Library {
 
     pub(crate) const fn stem(self) -> &'static str {
         self.facts().stem
+    }
+
+    /// The stem of a later library with the same functions, which is taken in preference.
+    pub(crate) const fn successor_stem(self) -> Option<&'static str> {
+        match self {
+            // rocprofv3 preloads it to override the old one's symbols. A look-up on the old one's
+            // handle would pass it by, and the profiler would hear nothing.
+            Self::Roctx => Some("rocprofiler-sdk-roctx"),
+            _ => None,
+        }
     }
 
     pub(crate) const fn marker(self) -> &'static CStr {

@@ -29,7 +29,9 @@ impl Platform {
     /// The version numbers in `file_name`, if that names `library`.
     pub(crate) fn version_in(self, library: Library, file_name: &OsStr) -> Option<Vec<u32>> {
         match self {
-            Self::Linux => version_of_shared_object(library, file_name.to_str()?),
+            Self::Linux => (library.successor_stem().into_iter())
+                .chain([library.stem()])
+                .find_map(|stem| version_of_shared_object(stem, file_name.to_str()?)),
             Self::Windows => version_of_dll(library, file_name.to_str()?),
         }
     }
@@ -37,7 +39,10 @@ impl Platform {
     /// The names of `library`, for a message.
     pub(crate) fn pattern(self, library: Library) -> String {
         match self {
-            Self::Linux => format!("lib{}.so*", library.stem()),
+            Self::Linux => match library.successor_stem() {
+                Some(successor) => format!("lib{successor}.so* or lib{}.so*", library.stem()),
+                None => format!("lib{}.so*", library.stem()),
+            },
             Self::Windows => format!("{}*.dll", library.stem()),
         }
     }
@@ -110,8 +115,14 @@ pub(crate) fn multiarch() -> String {
     format!("{}-linux-gnu", env::consts::ARCH)
 }
 
-fn version_of_shared_object(library: Library, name: &str) -> Option<Vec<u32>> {
-    let after_stem = name.strip_prefix("lib")?.strip_prefix(library.stem())?;
+/// Whether `file` is the library that has succeeded the original `library`.
+pub(crate) fn is_successor(library: Library, file: &Path) -> bool {
+    let version = |stem| version_of_shared_object(stem, file.file_name()?.to_str()?);
+    library.successor_stem().and_then(version).is_some()
+}
+
+fn version_of_shared_object(stem: &str, name: &str) -> Option<Vec<u32>> {
+    let after_stem = name.strip_prefix("lib")?.strip_prefix(stem)?;
     let (tag, version) = after_stem.split_once(".so")?;
     // Python wheels rename what they bundle to `libname-1a2b3c4d.so`.
     let is_hash = |hash: &str| hash.len() >= 8 && hash.bytes().all(|b| b.is_ascii_hexdigit());

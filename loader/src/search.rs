@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Rejection;
 use crate::install::{distinct_by, is_same_file, real_path};
 use crate::os::{self, Linkage};
-use crate::platform::Platform;
+use crate::platform::{Platform, is_successor};
 use crate::{Attempt, Error, ErrorKind, Install, Library, layouts, load, setting};
 
 /// ROCm 5 lays out its structs and numbers its enums differently.
@@ -100,7 +100,8 @@ pub(crate) fn mapped(library: Library) -> Option<PathBuf> {
     let is_named = |file: &PathBuf| file.file_name().and_then(|name| library.version_in(name));
     os::mapped_files()
         .into_iter()
-        .find(|file| is_named(file).is_some())
+        .filter(|file| is_named(file).is_some())
+        .min_by_key(|file| !is_successor(library, file))
 }
 
 /// The file that a load has opened or would try first.

@@ -13,6 +13,8 @@ mod paths;
 mod refusals;
 #[cfg(target_os = "linux")]
 mod siblings;
+#[cfg(target_os = "linux")]
+mod successors;
 #[cfg(windows)]
 mod windows;
 mod world;
