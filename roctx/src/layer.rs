@@ -16,7 +16,7 @@ use crate::{Range, is_available, mark, process_range, range};
 ///
 /// A span is a [`Range`] each time that it is entered, so an async task shows each of its polls.
 ///
-/// ```
+/// ```no_run
 /// use tracing_subscriber::prelude::*;
 ///
 /// // Without ROCTx there is no layer, and so no span is enabled for its sake.

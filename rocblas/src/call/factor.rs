@@ -27,7 +27,25 @@ pub(crate) enum RawFactor<'a> {
     Device(Slice<'a, u8>, usize),
 }
 
-impl<T: Scalar> Factor<'_, T> {
+impl<'a, T: Scalar> Factor<'a, T> {
+    /// Its value, if it was given as one.
+    #[inline]
+    pub fn on_host(&self) -> Option<T> {
+        match self.0 {
+            Place::Host(value) => Some(value),
+            Place::Device(_) => None,
+        }
+    }
+
+    /// The memory that it was given in, whose length is not checked yet.
+    #[inline]
+    pub fn on_device(&self) -> Option<Slice<'a, T>> {
+        match self.0 {
+            Place::Host(_) => None,
+            Place::Device(slice) => Some(slice),
+        }
+    }
+
     #[inline]
     pub(crate) fn raw(&self) -> RawFactor<'_> {
         match &self.0 {

@@ -1,0 +1,247 @@
+//! From one format to another, on the GPU. CSR is the hub.
+
+use std::ptr;
+
+use hip::{Buffer, Resource};
+use rocblas::{Field, Matrix, MatrixMut};
+use rocsparse_sys::{rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_sparse_to_dense_alg};
+
+use crate::dense::Layout;
+use crate::descriptor::{BASE, BY_ROWS, Properties};
+use crate::error::narrow;
+use crate::handle::refuse_capture;
+use crate::matrix::{Kind, Raw, blocks_in};
+use crate::{Bsr, Coo, Csc, Csr, Format, Result, Sparse, SparseMatrix, SparseView};
+
+/// The offsets, the other indices and the values of a new matrix.
+type Parts<T> = ([Buffer<i32>; 2], Buffer<T>);
+
+impl Sparse {
+    /// A copy of `a` as CSR. The zeros inside the blocks of a [`Bsr`] stay entries.
+    #[doc(alias("csc2csr", "coo2csr", "bsr2csr"))]
+    pub fn to_csr<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr<T>> {
+        refuse_capture(self.stream(), "to_csr")?;
+        self.csr_of(a.view())
+    }
+
+    /// A copy of `a` as CSC.
+    #[doc(alias = "csr2csc")]
+    pub fn to_csc<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csc<T>> {
+        let (indices, values) = self.via_csr("to_csc", a.view(), |a| self.flip(a))?;
+        // SAFETY: rocSPARSE made them from checked indices.
+        unsafe { Csc::from_trusted(a.shape(), 1, indices, values) }
+    }
+
+    /// A copy of the transpose of `a`. Products with it are faster than with
+    /// [`a.t()`](SparseMatrix::t), and give equal bits each time.
+    pub fn transpose<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr<T>> {
+        let (indices, values) = self.via_csr("transpose", a.view(), |a| self.flip(a))?;
+        // SAFETY: rocSPARSE made them from checked indices, and its CSC is the transpose's CSR.
+        unsafe { Csr::from_trusted(a.t().shape(), 1, indices, values) }
+    }
+
+    /// A copy of `a` as COO.
+    #[doc(alias = "csr2coo")]
+    pub fn to_coo<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Coo<T>> {
+        self.via_csr("to_coo", a.view(), |a| {
+            let stream = self.stream();
+            let rows = stream.alloc(a.values.len())?;
+            self.with_raw(|handle, op| {
+                let Raw { m, nnz, major, .. } = a.pattern.read_in(op)?;
+                // SAFETY: the offsets are checked, and there is room for a row for each value.
+                unsafe { call!(rocsparse_csr2coo(handle, major, nnz, m, rows.as_raw(), BASE)) }
+            })?;
+            let indices = [rows, stream.duplicate(&a.pattern.minor)?];
+            // SAFETY: rocSPARSE made them from checked indices.
+            unsafe { Coo::from_trusted(a.shape(), 1, indices, stream.duplicate(a.values)?) }
+        })
+    }
+
+    /// A copy of `a` in blocks of `block_size` by `block_size`, which must tile its shape.
+    #[doc(alias("csr2bsr", "csr2bsr_nnz"))]
+    pub fn to_bsr<T: Field, F: Format>(
+        &self,
+        a: &SparseMatrix<T, F>,
+        block_size: usize,
+    ) -> Result<Bsr<T>> {
+        let [lines, _] = blocks_in("to_bsr", a.shape(), block_size)?;
+        let (indices, values) = self.via_csr("to_bsr", a.view(), |a| {
+            if a.values.is_empty() {
+                return self.no_entries(lines);
+            }
+            self.with_raw(|handle, op| {
+                let Raw { m, n, major, minor, .. } = a.pattern.read_in(op)?;
+                let (from, properties) = (op.read(a.values)?, Properties::general()?);
+                let (general, side) = (properties.as_raw(), block_size as i32);
+                let (offsets, mut count) = (self.stream().alloc(lines + 1)?, 0);
+                // SAFETY: the indices are checked, and there is room for the offsets.
+                self.allocating(|| unsafe {
+                    call!(rocsparse_csr2bsr_nnz(handle, BY_ROWS, m, n, general, major, minor, side, general, offsets.as_raw(), &raw mut count))
+                })?;
+                self.stream().synchronize()?;
+                let len = (count as usize).saturating_mul(block_size * block_size);
+                narrow("to_bsr", "values", len)?;
+                let columns = self.stream().alloc(count as usize)?;
+                let values = self.stream().zeros::<T>(len)?;
+                // SAFETY: there is room for the blocks that were just counted.
+                self.allocating(|| unsafe {
+                    typed!(T, csr2bsr(handle, BY_ROWS, m, n, general, from.cast(), major, minor, side, general, values.as_raw().cast(), offsets.as_raw(), columns.as_raw()))
+                })?;
+                Ok(([offsets, columns], values))
+            })
+        })?;
+        // SAFETY: rocSPARSE made them from checked indices.
+        unsafe { Bsr::from_trusted(a.shape(), block_size, indices, values) }
+    }
+
+    /// Writes `a` to `dense`, with zeros where it has no entry.
+    #[doc(alias = "rocsparse_sparse_to_dense")]
+    pub fn to_dense<T: Field, F: Format>(
+        &self,
+        a: &SparseMatrix<T, F>,
+        dense: MatrixMut<'_, T>,
+    ) -> Result<()> {
+        refuse_capture(self.stream(), "to_dense")?;
+        let layout = Layout::of("to_dense", "the output", dense.as_matrix(), a.shape())?;
+        if dense.as_matrix().is_empty() {
+            return Ok(());
+        }
+        let is_blocked = a.pattern.kind == Kind::Bsr;
+        let unblocked = is_blocked.then(|| self.to_csr(a)).transpose()?;
+        let a = unblocked.as_ref().map_or(a.view(), Csr::view);
+        self.with_raw(|handle, op| {
+            let (values, dense) = (op.read(a.values)?, layout.describe(dense.write_in(op)?)?);
+            a.pattern.describe(op, values, |a| {
+                let how = rocsparse_sparse_to_dense_alg::rocsparse_sparse_to_dense_alg_default;
+                // SAFETY: the shapes agree. The first call gives the size of the second's workspace.
+                let run = |bytes, workspace: *mut u8| unsafe {
+                    call!(rocsparse_sparse_to_dense(handle, a, dense.as_raw(), how, bytes, workspace.cast()))
+                };
+                let mut bytes = 0;
+                run(&raw mut bytes, ptr::null_mut())?;
+                run(&raw mut bytes, self.workspace(bytes)?.as_raw())
+            })
+        })
+    }
+
+    /// The elements of `dense` that are not zero.
+    #[doc(alias("rocsparse_dense_to_sparse", "dense2csr"))]
+    pub fn sparsify<T: Field>(&self, dense: Matrix<'_, T>) -> Result<Csr<T>> {
+        refuse_capture(self.stream(), "sparsify")?;
+        let shape = dense.shape();
+        let layout = Layout::of("sparsify", "the input", dense, shape)?;
+        // One operation, so that nothing can write the input between the count and the copy.
+        let (indices, values) = self.with_raw(|handle, op| {
+            if dense.is_empty() {
+                return self.no_entries(shape[0]);
+            }
+            let (stream, [m, n]) = (self.stream(), layout.shape);
+            let dense = layout.describe(dense.read_in(op)?)?;
+            let offsets = stream.alloc::<i32>(shape[0] + 1)?;
+            let (major, minor) = (offsets.as_raw().cast_const(), ptr::null());
+            let sparse = Raw { m, n, nnz: 0, major, minor }.describe::<T>(Kind::Csr, 1, ptr::null())?;
+            let sparse = Resource::new(stream.device(), sparse);
+            let how = rocsparse_dense_to_sparse_alg::rocsparse_dense_to_sparse_alg_default;
+            // SAFETY: with no workspace it gives the size of one, and with no size it counts the
+            // entries. With both it writes them, and by then they have room.
+            let run = |bytes, workspace: *mut u8| self.allocating(|| unsafe {
+                call!(rocsparse_dense_to_sparse(handle, dense.as_raw(), sparse.as_raw(), how, bytes, workspace.cast()))
+            });
+            let mut bytes = 0;
+            run(&raw mut bytes, ptr::null_mut())?;
+            let workspace = self.workspace(bytes)?;
+            run(ptr::null_mut(), workspace.as_raw())?;
+            let [mut rows, mut columns, mut count] = [0; 3];
+            // SAFETY: rocSPARSE writes three integers.
+            unsafe { call!(rocsparse_spmat_get_size(sparse.as_raw(), &raw mut rows, &raw mut columns, &raw mut count))? };
+            if count == 0 {
+                return self.no_entries(shape[0]);
+            }
+            let (columns, values) = (stream.alloc::<i32>(count as usize)?, stream.alloc::<T>(count as usize)?);
+            // SAFETY: the descriptor is ours, and only notes the addresses.
+            unsafe {
+                call!(rocsparse_csr_set_pointers(sparse.as_raw(), offsets.as_raw().cast(), columns.as_raw().cast(), values.as_raw().cast()))?;
+            }
+            run(&raw mut bytes, workspace.as_raw())?;
+            Ok(([offsets, columns], values))
+        })?;
+        // SAFETY: rocSPARSE made them, from fewer elements than an `i32` can count.
+        unsafe { Csr::from_trusted(shape, 1, indices, values) }
+    }
+
+    fn via_csr<T: Field, R>(
+        &self,
+        operation: &'static str,
+        a: SparseView<'_, T>,
+        convert: impl FnOnce(SparseView<'_, T>) -> Result<R>,
+    ) -> Result<R> {
+        refuse_capture(self.stream(), operation)?;
+        match a.pattern.kind {
+            Kind::Csr => convert(a),
+            _ => convert(self.csr_of(a)?.view()),
+        }
+    }
+
+    /// `a` is not transposed.
+    fn csr_of<T: Field>(&self, a: SparseView<'_, T>) -> Result<Csr<T>> {
+        let (stream, pattern, rows) = (self.stream(), a.pattern, a.shape()[0]);
+        let with_offsets = |offsets| -> Result<Parts<T>> {
+            Ok(([offsets, stream.duplicate(&pattern.minor)?], stream.duplicate(a.values)?))
+        };
+        let (indices, values) = match pattern.kind {
+            _ if a.values.is_empty() => self.no_entries(rows)?,
+            Kind::Csr => with_offsets(stream.duplicate(&pattern.major)?)?,
+            Kind::Csc => self.flip(a)?,
+            Kind::Coo => with_offsets(self.with_raw(|handle, op| {
+                let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
+                let offsets = stream.alloc(rows + 1)?;
+                // SAFETY: the rows are checked and sorted, and there is room for the offsets.
+                unsafe { call!(rocsparse_coo2csr(handle, major, nnz, m, offsets.as_raw(), BASE))? };
+                Ok(offsets)
+            })?)?,
+            Kind::Bsr => self.with_raw(|handle, op| {
+                let Raw { m, n, major, minor, .. } = pattern.read_in(op)?;
+                let (from, properties) = (op.read(a.values)?, Properties::general()?);
+                let (general, side) = (properties.as_raw(), pattern.block as i32);
+                let ([offsets, columns], values) = self.room::<T>(rows, a.values.len())?;
+                // SAFETY: the indices are checked, and there is room for each value of each block.
+                unsafe {
+                    typed!(T, bsr2csr(handle, BY_ROWS, m, n, general, from.cast(), major, minor, side, general, values.as_raw().cast(), offsets.as_raw(), columns.as_raw()))?;
+                }
+                Ok(([offsets, columns], values))
+            })?,
+        };
+        // SAFETY: rocSPARSE made them from checked indices.
+        unsafe { Csr::from_trusted(a.shape(), 1, indices, values) }
+    }
+
+    /// Compresses a CSR matrix by columns, or a CSC one by rows.
+    fn flip<T: Field>(&self, a: SparseView<'_, T>) -> Result<Parts<T>> {
+        self.with_raw(|handle, op| {
+            let Raw { m, n, nnz, major, minor } = a.pattern.read_in(op)?;
+            let (m, n) = if a.pattern.kind == Kind::Csc { (n, m) } else { (m, n) };
+            if nnz == 0 {
+                return self.no_entries(n as usize);
+            }
+            let (from, numeric) = (op.read(a.values)?, rocsparse_action::rocsparse_action_numeric);
+            let ([offsets, indices], values) = self.room::<T>(n as usize, a.values.len())?;
+            let mut bytes = 0;
+            // SAFETY: the indices are checked, and the result and the workspace have their sizes.
+            unsafe {
+                call!(rocsparse_csr2csc_buffer_size(handle, m, n, nnz, major, minor, numeric, &raw mut bytes))?;
+                let workspace = self.workspace(bytes)?;
+                typed!(T, csr2csc(handle, m, n, nnz, from.cast(), major, minor, values.as_raw().cast(), indices.as_raw(), offsets.as_raw(), numeric, BASE, workspace.as_raw().cast()))?;
+            }
+            Ok(([offsets, indices], values))
+        })
+    }
+
+    fn room<T: Field>(&self, lines: usize, count: usize) -> Result<Parts<T>> {
+        let stream = self.stream();
+        Ok(([stream.zeros(lines + 1)?, stream.alloc(count)?], stream.alloc(count)?))
+    }
+
+    pub(crate) fn no_entries<T: Field>(&self, lines: usize) -> Result<Parts<T>> {
+        self.room(lines, 0)
+    }
+}

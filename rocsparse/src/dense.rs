@@ -1,0 +1,98 @@
+//! Which of rocBLAS's views rocSPARSE can take, and their descriptors.
+
+use rocblas::{Field, Matrix, Order, Vector};
+use rocsparse_sys::rocsparse_order;
+
+use crate::descriptor::{DenseMatrix, DenseVector};
+use crate::error::{ensure_len, ensure_shape, narrow};
+use crate::scalar::{datatype, is_complex};
+use crate::{Error, Result};
+
+fn ensure_single(routine: &'static str, name: &str, batch_len: Option<usize>) -> Result<()> {
+    match batch_len {
+        None => Ok(()),
+        Some(_) => Err(Error::inexpressible(routine, format_args!("{name} is a batch"))),
+    }
+}
+
+pub(crate) fn check_vector<T: Field>(
+    routine: &'static str,
+    name: &str,
+    vector: Vector<'_, T>,
+    len: usize,
+) -> Result<()> {
+    ensure_len(routine, name, vector.len(), len)?;
+    let increment = vector.increment();
+    if increment != 1 && len > 1 {
+        let reason = format_args!("{name} has an increment of {increment}, where 1 is needed");
+        return Err(Error::inexpressible(routine, reason));
+    }
+    ensure_single(routine, name, vector.batch_len())
+}
+
+/// A dense matrix that has been checked, without its address.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub(crate) shape: [i32; 2],
+    pub(crate) leading: i32,
+    pub(crate) order: Order,
+}
+
+impl Layout {
+    pub(crate) fn of<T: Field>(
+        routine: &'static str,
+        name: &str,
+        matrix: Matrix<'_, T>,
+        shape: [usize; 2],
+    ) -> Result<Self> {
+        ensure_shape(routine, name, matrix.shape(), shape)?;
+        ensure_single(routine, name, matrix.batch_len())?;
+        if is_conjugated(matrix) {
+            return Err(Error::inexpressible(routine, format_args!("{name} is conjugated")));
+        }
+        let ([rows, columns], order) = (shape, matrix.order());
+        let (lines, line_len) = match order {
+            Order::RowMajor => (rows, columns),
+            Order::ColumnMajor => (columns, rows),
+        };
+        let leading = match lines {
+            _ if matrix.is_empty() => line_len.max(1),
+            1 => line_len,
+            _ => matrix.leading(),
+        };
+        // Some kernels form a position in the type of the sparse indices.
+        narrow(routine, "dense elements", lines.saturating_mul(leading))?;
+        Ok(Self {
+            shape: [narrow(routine, "rows", rows)?, narrow(routine, "columns", columns)?],
+            leading: narrow(routine, "dense elements", leading)?,
+            order,
+        })
+    }
+
+    pub(crate) fn describe<T: Field>(self, address: *const T) -> Result<DenseMatrix> {
+        let order = match self.order {
+            Order::RowMajor => rocsparse_order::rocsparse_order_row,
+            Order::ColumnMajor => rocsparse_order::rocsparse_order_column,
+        };
+        let ([rows, columns], leading) = (self.shape.map(i64::from), self.leading.into());
+        let (address, datatype) = (address.cast_mut().cast(), datatype::<T>());
+        // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
+        unsafe {
+            DenseMatrix::new(|raw| {
+                call!(rocsparse_create_dnmat_descr(raw, rows, columns, leading, address, datatype, order))
+            })
+        }
+    }
+}
+
+pub(crate) fn is_conjugated<T: Field>(matrix: Matrix<'_, T>) -> bool {
+    is_complex::<T>() && matrix.is_conjugated()
+}
+
+pub(crate) fn describe_vector<T: Field>(address: *const T, len: usize) -> Result<DenseVector> {
+    let (address, datatype) = (address.cast_mut().cast(), datatype::<T>());
+    // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
+    unsafe {
+        DenseVector::new(|raw| call!(rocsparse_create_dnvec_descr(raw, len as i64, address, datatype)))
+    }
+}

@@ -1,0 +1,53 @@
+//! Safe bindings for rocSPARSE, AMD's sparse linear algebra library.
+//!
+//! ```no_run
+//! use rocsparse::{Csr, Sparse};
+//!
+//! let stream = hip::Device::new(0)?.create_stream()?;
+//! let a = Csr::from_triplets(&stream, [2, 3], [(0, 0, 1.0f32), (0, 2, 2.0), (1, 1, 3.0)])?;
+//! let x = stream.upload(&[1.0, 10.0, 100.0])?;
+//! let mut y = stream.zeros(2)?;
+//!
+//! Sparse::new(&stream)?.spmv(1.0, &a, &x, 0.0, &mut y)?;
+//! assert_eq!(y.to_vec()?, [201.0, 30.0]);
+//! # Ok::<(), rocsparse::Error>(())
+//! ```
+//!
+//! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`]) have their indices checked once, when
+//!   made, and then only read, so no routine can leave a buffer. Their values stay writable.
+//! - **Dense operands and factors** are those of `rocblas`: buffers, [`Matrix`] views in either
+//!   order, and [`Factor`].
+//! - **Routines** are methods of [`Sparse`]. Products and solves only queue work, and can be captured
+//!   in a graph. What makes a matrix or analyses one waits for the stream, and cannot.
+//!
+//! A routine fails with [`ErrorKind::InvalidArgument`] if shapes disagree, and with
+//! [`ErrorKind::NotSupported`] for what rocSPARSE cannot express.
+
+#[macro_use]
+mod error;
+#[macro_use]
+mod scalar;
+
+mod convert;
+mod dense;
+mod descriptor;
+mod handle;
+mod matrix;
+mod product;
+mod solve;
+
+pub use error::{Error, Result};
+pub use handle::Sparse;
+pub use hip::ErrorKind;
+pub use matrix::{Bsr, Coo, Csc, Csr, Format, Index, SparseMatrix, SparseView, format};
+pub use product::SpmvPlan;
+pub use rocblas::{
+    Complex, Complex32, Complex64, Factor, Field, Matrix, MatrixMut, Order, Triangle, Vector,
+    VectorMut, View, ViewMut,
+};
+pub use rocsparse_sys as sys;
+pub use solve::{Diagonal, PivotFault, Preconditioner, TriangularSolver, ZeroPivot};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rocsparse.md")]
+struct Manual;

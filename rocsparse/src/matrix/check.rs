@@ -1,0 +1,129 @@
+//! The checks of indices, on the host. Kernels trust whatever has passed them.
+
+use std::fmt::Display;
+
+use hip::Pod;
+
+use crate::error::{ensure_len, narrow};
+use crate::{Error, Result};
+
+/// An integer type that indices can be given in. On the GPU they are kept as `i32`.
+pub trait Index: Pod + Display + TryInto<i32> + Sealed {}
+
+pub trait Sealed {}
+
+macro_rules! indices {
+    ($($type:ty),*) => {$(
+        impl Index for $type {}
+        impl Sealed for $type {}
+    )*};
+}
+
+indices!(i16, u16, i32, u32, i64, u64, isize, usize);
+
+/// Narrows indices, each of which must be below `end`.
+pub(super) fn below(
+    operation: &'static str,
+    name: &str,
+    indices: &[impl Index],
+    end: usize,
+) -> Result<Vec<i32>> {
+    narrow(operation, name, indices.len())?;
+    let is_inside = |index: &i32| usize::try_from(*index).is_ok_and(|index| index < end);
+    (indices.iter().enumerate())
+        .map(|(at, &index)| {
+            index.try_into().ok().filter(is_inside).ok_or_else(|| {
+                let reason = format_args!("{name}[{at}] is {index}, outside 0..{end}");
+                Error::invalid(operation, reason)
+            })
+        })
+        .collect()
+}
+
+/// Checks the offsets of `lines` rows or columns, and the indices within each.
+pub(super) fn compressed(
+    operation: &'static str,
+    [lines, line_len]: [usize; 2],
+    offsets: &[impl Index],
+    name: &str,
+    indices: &[impl Index],
+) -> Result<[Vec<i32>; 2]> {
+    let refuse = |reason| Err(Error::invalid(operation, reason));
+    ensure_len(operation, "offsets", offsets.len(), lines + 1)?;
+    let indices = below(operation, name, indices, line_len)?;
+    let count = indices.len();
+    let offsets = below(operation, "offsets", offsets, count + 1)?;
+    let (first, last) = (offsets[0], offsets[lines]);
+    if first != 0 || last as usize != count {
+        return refuse(format!("offsets run from {first} to {last}, not from 0 to {count}"));
+    }
+    for (line, &[start, end]) in offsets.array_windows().enumerate() {
+        let Some(within) = indices.get(start as usize..end as usize) else {
+            return refuse(format!("offsets[{}] falls from {start} to {end}", line + 1));
+        };
+        if let Some(before) = within.array_windows().position(|[a, b]| a >= b) {
+            let at = start as usize + before + 1;
+            let (index, before) = (indices[at], indices[at - 1]);
+            return refuse(format!("{name}[{at}] is {index} after {before}, but they must rise"));
+        }
+    }
+    Ok([offsets, indices])
+}
+
+/// Checks a row and a column for each entry.
+pub(super) fn coordinates(
+    operation: &'static str,
+    shape: [usize; 2],
+    rows: &[impl Index],
+    columns: &[impl Index],
+) -> Result<[Vec<i32>; 2]> {
+    ensure_len(operation, "columns", columns.len(), rows.len())?;
+    let rows = below(operation, "rows", rows, shape[0])?;
+    let columns = below(operation, "columns", columns, shape[1])?;
+    let place = |at: usize| (rows[at], columns[at]);
+    if let Some(at) = (1..rows.len()).find(|&at| place(at - 1) >= place(at)) {
+        let (before, place) = (place(at - 1), place(at));
+        let reason = format_args!(
+            "entry {at} is at {place:?} after {before:?}, but they must rise; `from_triplets` sorts"
+        );
+        return Err(Error::invalid(operation, reason));
+    }
+    Ok([rows, columns])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_fault_of_compressed_indices_is_named() {
+        let check = |offsets: &[i64], columns: &[i64]| {
+            compressed("new", [3, 4], offsets, "columns", columns).map_err(|it| it.to_string())
+        };
+        assert!(check(&[0, 2, 2, 3], &[1, 3, 0]).is_ok());
+        let faults: [(&[i64], &[i64], &str); 10] = [
+            (&[], &[], "offsets has 0 elements, where 4"),
+            (&[1, 2, 2, 3], &[1, 3, 0], "from 1 to 3"),
+            (&[0, 2, 2, 2], &[1, 3, 0], "not from 0 to 3"),
+            (&[0, 9, 2, 3], &[1, 3, 0], "offsets[1] is 9"),
+            (&[0, 2, 1, 3], &[1, 3, 0], "offsets[2] falls from 2 to 1"),
+            (&[0, 2, 2, 3], &[1, 4, 0], "columns[1] is 4, outside 0..4"),
+            (&[0, 2, 2, 3], &[1, 3, -1], "columns[2] is -1"),
+            (&[0, 2, 2, 3], &[1, 3, 1 << 32], "columns[2] is 4294967296"),
+            (&[0, 2, 2, 3], &[3, 1, 0], "columns[1] is 1 after 3"),
+            (&[0, 2, 2, 3], &[1, 1, 0], "columns[1] is 1 after 1"),
+        ];
+        for (offsets, columns, words) in faults {
+            let message = check(offsets, columns).unwrap_err();
+            assert!(message.contains(words), "{message}");
+        }
+    }
+
+    #[test]
+    fn coordinates_must_rise_within_the_shape() {
+        let is_ok = |rows: &[u32], columns: &[u32]| coordinates("new", [2, 3], rows, columns).is_ok();
+        assert!(is_ok(&[0, 0, 1], &[1, 2, 0]) && is_ok(&[], &[]));
+        assert!(!is_ok(&[1, 0], &[0, 1]) && !is_ok(&[0, 0], &[1, 1]));
+        assert!(!is_ok(&[2], &[0]) && !is_ok(&[0], &[3]) && !is_ok(&[0, 1], &[0]));
+    }
+}

@@ -1,0 +1,178 @@
+//! Sparse matrices on the GPU.
+
+mod check;
+pub mod format;
+mod make;
+mod pattern;
+#[cfg(feature = "sprs")]
+mod sprs;
+mod view;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use check::Index;
+pub use format::Format;
+use hip::{Buffer, Slice, SliceMut, Stream};
+pub(crate) use make::blocks_in;
+pub(crate) use pattern::{Kind, Pattern, Raw};
+use rocblas::Field;
+pub use view::SparseView;
+
+use crate::Result;
+use crate::error::ensure_len;
+
+/// Compressed sparse rows: row `i` has the columns and values at `offsets[i]..offsets[i + 1]`.
+pub type Csr<T> = SparseMatrix<T, format::Csr>;
+
+/// Compressed sparse columns: column `j` has the rows and values at `offsets[j]..offsets[j + 1]`.
+pub type Csc<T> = SparseMatrix<T, format::Csc>;
+
+/// Coordinates: a row, a column and a value for each entry, sorted by row and then by column.
+pub type Coo<T> = SparseMatrix<T, format::Coo>;
+
+/// Block sparse rows: a [`Csr`] matrix whose entries are dense square blocks, each row-major.
+pub type Bsr<T> = SparseMatrix<T, format::Bsr>;
+
+/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`] or [`Bsr`].
+///
+/// Its indices start at zero, and are in range, sorted and distinct. They were checked when it was
+/// made and cannot change; any stream of the GPU reads them without a fence. Its values are an
+/// ordinary buffer.
+#[doc(alias = "rocsparse_spmat_descr")]
+pub struct SparseMatrix<T: Field, F: Format> {
+    pub(crate) pattern: Arc<Pattern>,
+    /// As many as the pattern calls for.
+    pub(crate) values: Buffer<T>,
+    format: PhantomData<F>,
+}
+
+impl<T: Field, F: Format> SparseMatrix<T, F> {
+    /// # Safety
+    ///
+    /// As for [`Pattern::new`], and there is a value for each place.
+    pub(crate) unsafe fn from_trusted(
+        shape: [usize; 2],
+        block: usize,
+        indices: [Buffer<i32>; 2],
+        values: Buffer<T>,
+    ) -> Result<Self> {
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            pattern: Arc::new(unsafe { Pattern::new(F::KIND, shape, block, indices)? }),
+            values,
+            format: PhantomData,
+        })
+    }
+
+    /// Its rows and columns, in elements.
+    pub fn shape(&self) -> [usize; 2] {
+        self.pattern.shape
+    }
+
+    /// The number of values that it stores, the zeros among them too.
+    pub fn nnz(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Its values, in the order of its indices.
+    pub fn values(&self) -> Slice<'_, T> {
+        self.values.as_slice()
+    }
+
+    /// Its values, to write.
+    pub fn values_mut(&mut self) -> SliceMut<'_, T> {
+        self.values.as_slice_mut()
+    }
+
+    /// Gives up the indices.
+    pub fn into_values(self) -> Buffer<T> {
+        self.values
+    }
+
+    /// A matrix that shares these indices, and has a copy of `values`. Plans and solvers for this
+    /// one serve it too.
+    pub fn with_values<'a>(&self, values: impl Into<Slice<'a, T>>) -> Result<Self> {
+        self.with_values_on(self.values.stream(), values.into())
+    }
+
+    pub(crate) fn with_values_on(&self, stream: &Stream, values: Slice<'_, T>) -> Result<Self> {
+        ensure_len("with_values", "values", values.len(), self.nnz())?;
+        Ok(Self {
+            pattern: self.pattern.clone(),
+            values: stream.duplicate(values)?,
+            format: PhantomData,
+        })
+    }
+
+    /// It as an operand. A plain reference serves as well.
+    pub fn view(&self) -> SparseView<'_, T> {
+        SparseView::new(&self.pattern, self.values())
+    }
+
+    /// An operand with these indices, and with values that lie elsewhere. Nothing is copied.
+    pub fn view_with<'a>(&'a self, values: impl Into<Slice<'a, T>>) -> Result<SparseView<'a, T>> {
+        let values = values.into();
+        ensure_len("view_with", "values", values.len(), self.pattern.value_count())?;
+        Ok(SparseView::new(&self.pattern, values))
+    }
+
+    /// The transpose. Nothing is copied.
+    pub fn t(&self) -> SparseView<'_, T> {
+        self.view().t()
+    }
+
+    /// The conjugate transpose, which for real numbers is the transpose. Nothing is copied.
+    pub fn adjoint(&self) -> SparseView<'_, T> {
+        self.view().adjoint()
+    }
+}
+
+macro_rules! indices {
+    ($($matrix:ident: $($(#[$about:meta])* $name:ident = $field:ident),*;)*) => {$(
+        impl<T: Field> $matrix<T> {$(
+            $(#[$about])*
+            pub fn $name(&self) -> Slice<'_, i32> {
+                self.pattern.$field.as_slice()
+            }
+        )*}
+    )*};
+}
+
+indices! {
+    Csr:
+        /// Where each row starts, and the last one ends.
+        offsets = major,
+        /// The column of each value.
+        columns = minor;
+    Csc:
+        /// Where each column starts, and the last one ends.
+        offsets = major,
+        /// The row of each value.
+        rows = minor;
+    Coo:
+        /// The row of each value.
+        rows = major,
+        /// The column of each value.
+        columns = minor;
+    Bsr:
+        /// Where each row of blocks starts, and the last one ends.
+        offsets = major,
+        /// The column of each block, counted in blocks.
+        columns = minor;
+}
+
+impl<T: Field> Bsr<T> {
+    /// The number of rows, and of columns, in a block.
+    pub fn block_size(&self) -> usize {
+        self.pattern.block
+    }
+}
+
+impl<T: Field, F: Format> fmt::Debug for SparseMatrix<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [rows, columns] = self.shape();
+        write!(f, "{:?}({rows}x{columns}, {} values)", F::KIND, self.nnz())
+    }
+}

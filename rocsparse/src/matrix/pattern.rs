@@ -1,0 +1,134 @@
+//! Where a matrix has entries: the part that kernels trust.
+
+use std::sync::Mutex;
+
+use hip::{Buffer, Frozen, Op, Resource};
+use rocblas::Field;
+use rocsparse_sys::{rocsparse_indextype, rocsparse_spmat_descr};
+
+use crate::Result;
+use crate::descriptor::{BASE, BY_ROWS, SparseDescriptor};
+use crate::handle::lock;
+use crate::scalar::datatype;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(unreachable_pub, reason = "a sealed trait names it")]
+pub enum Kind {
+    Csr,
+    Csc,
+    Coo,
+    Bsr,
+}
+
+/// Indices that are in range, sorted and distinct, of a matrix whose counts all fit an `i32`.
+///
+/// They are frozen and their buffers were never lent for writing, so they stay so.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub(crate) kind: Kind,
+    /// In elements, also for blocks.
+    pub(crate) shape: [usize; 2],
+    /// The side of a block, which is 1 but for BSR.
+    pub(crate) block: usize,
+    /// The offsets, or COO's rows.
+    pub(crate) major: Frozen<i32>,
+    pub(crate) minor: Frozen<i32>,
+    /// Made on first use and kept, since to destroy one may wait for the device. All matrices that
+    /// share a pattern have one element type.
+    descriptor: Mutex<Option<Resource<SparseDescriptor>>>,
+}
+
+/// A pattern as the C functions take it, for one operation. Its counts are of blocks.
+#[derive(Clone, Copy)]
+pub(crate) struct Raw {
+    pub(crate) m: i32,
+    pub(crate) n: i32,
+    pub(crate) nnz: i32,
+    pub(crate) major: *const i32,
+    pub(crate) minor: *const i32,
+}
+
+impl Pattern {
+    /// # Safety
+    ///
+    /// The indices are as the type promises, once the work that is queued on them is done.
+    pub(crate) unsafe fn new(
+        kind: Kind,
+        shape: [usize; 2],
+        block: usize,
+        [major, minor]: [Buffer<i32>; 2],
+    ) -> Result<Self> {
+        Ok(Self {
+            kind,
+            shape,
+            block,
+            major: major.freeze()?,
+            minor: minor.freeze()?,
+            descriptor: Mutex::default(),
+        })
+    }
+
+    /// The number of values that go with it.
+    pub(crate) fn value_count(&self) -> usize {
+        self.minor.len() * self.block * self.block
+    }
+
+    #[inline]
+    pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<Raw> {
+        let [m, n] = self.shape.map(|size| (size / self.block) as i32);
+        Ok(Raw {
+            m,
+            n,
+            nnz: self.minor.len() as i32,
+            major: op.read(&self.major)?,
+            minor: op.read(&self.minor)?,
+        })
+    }
+
+    /// Lends the descriptor of the matrix with these values.
+    #[inline]
+    pub(crate) fn describe<'env, T: Field>(
+        &'env self,
+        op: &mut Op<'env>,
+        values: *const T,
+        call: impl FnOnce(rocsparse_spmat_descr) -> Result<()>,
+    ) -> Result<()> {
+        let (raw, mut kept) = (self.read_in(op)?, lock(&self.descriptor));
+        let descriptor = match &mut *kept {
+            Some(descriptor) => descriptor,
+            empty => {
+                let descriptor = raw.describe(self.kind, self.block, values)?;
+                empty.insert(Resource::new(self.major.device(), descriptor))
+            }
+        };
+        if raw.nnz > 0 {
+            let values = values.cast_mut().cast();
+            // SAFETY: the descriptor is locked, and only notes the address.
+            unsafe { call!(rocsparse_spmat_set_values(descriptor.as_raw(), values))? };
+        }
+        call(descriptor.as_raw())
+    }
+}
+
+impl Raw {
+    pub(crate) fn describe<T: Field>(
+        self,
+        kind: Kind,
+        block: usize,
+        values: *const T,
+    ) -> Result<SparseDescriptor> {
+        const I32: rocsparse_indextype = rocsparse_indextype::rocsparse_indextype_i32;
+        let [m, n, nnz] = [self.m, self.n, self.nnz].map(i64::from);
+        let [major, minor] = [self.major, self.minor].map(|at| at.cast_mut().cast());
+        let (values, of) = (values.cast_mut().cast(), datatype::<T>());
+        // SAFETY: rocSPARSE writes one descriptor, and only notes the addresses.
+        unsafe {
+            SparseDescriptor::new(|raw| match kind {
+                Kind::Csr => call!(rocsparse_create_csr_descr(raw, m, n, nnz, major, minor, values, I32, I32, BASE, of)),
+                Kind::Csc => call!(rocsparse_create_csc_descr(raw, m, n, nnz, major, minor, values, I32, I32, BASE, of)),
+                Kind::Coo => call!(rocsparse_create_coo_descr(raw, m, n, nnz, major, minor, values, I32, BASE, of)),
+                Kind::Bsr => call!(rocsparse_create_bsr_descr(raw, m, n, nnz, BY_ROWS, block as i64, major, minor, values, I32, I32, BASE, of)),
+            })
+        }
+    }
+}

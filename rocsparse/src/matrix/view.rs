@@ -1,0 +1,111 @@
+//! A sparse matrix as an operand.
+
+use std::ptr;
+use std::sync::Arc;
+
+use hip::Slice;
+use rocblas::Field;
+use rocsparse_sys::rocsparse_operation;
+
+use super::{Format, Kind, Pattern, SparseMatrix};
+use crate::scalar::is_complex;
+use crate::{Error, Result};
+
+/// A borrowed sparse matrix of any format, or its transpose or adjoint.
+#[derive(Clone, Copy, Debug)]
+pub struct SparseView<'a, T: Field> {
+    pub(crate) pattern: &'a Arc<Pattern>,
+    pub(crate) values: Slice<'a, T>,
+    pub(crate) is_transposed: bool,
+    is_conjugated: bool,
+}
+
+impl<'a, T: Field> SparseView<'a, T> {
+    pub(super) fn new(pattern: &'a Arc<Pattern>, values: Slice<'a, T>) -> Self {
+        Self {
+            pattern,
+            values,
+            is_transposed: false,
+            is_conjugated: false,
+        }
+    }
+
+    /// Its rows and columns, in elements.
+    pub fn shape(&self) -> [usize; 2] {
+        let [rows, columns] = self.pattern.shape;
+        match self.is_transposed {
+            true => [columns, rows],
+            false => [rows, columns],
+        }
+    }
+
+    /// The transpose.
+    #[must_use]
+    pub fn t(mut self) -> Self {
+        self.is_transposed ^= true;
+        self
+    }
+
+    /// The conjugate transpose, which for real numbers is the transpose.
+    #[must_use]
+    pub fn adjoint(mut self) -> Self {
+        self.is_conjugated ^= is_complex::<T>();
+        self.t()
+    }
+
+    /// What rocSPARSE must do to the stored matrix.
+    pub(crate) fn operation(&self, routine: &'static str) -> Result<rocsparse_operation> {
+        let refuse = |reason| Err(Error::inexpressible(routine, reason));
+        match (self.is_transposed, self.is_conjugated) {
+            (false, false) => Ok(rocsparse_operation::rocsparse_operation_none),
+            (false, true) => refuse("rocSPARSE conjugates only what it transposes"),
+            _ if self.pattern.kind == Kind::Bsr => refuse("rocSPARSE cannot transpose BSR"),
+            (true, false) => Ok(rocsparse_operation::rocsparse_operation_transpose),
+            (true, true) => Ok(rocsparse_operation::rocsparse_operation_conjugate_transpose),
+        }
+    }
+
+    /// Refuses what is not CSR.
+    pub(crate) fn ensure_csr(&self, routine: &'static str) -> Result<()> {
+        match self.pattern.kind {
+            Kind::Csr => Ok(()),
+            kind => {
+                let reason = format_args!("it takes a Csr matrix, not a {kind:?}; see `to_csr`");
+                Err(Error::inexpressible(routine, reason))
+            }
+        }
+    }
+
+    /// Refuses what is not CSR as it is stored.
+    pub(crate) fn ensure_plain_csr(&self, routine: &'static str) -> Result<()> {
+        if self.is_transposed || self.is_conjugated {
+            let reason = "it takes no transposed or conjugated view; see `transpose`";
+            return Err(Error::inexpressible(routine, reason));
+        }
+        self.ensure_csr(routine)
+    }
+
+    /// Refuses another matrix than an analysis was made for.
+    pub(crate) fn ensure_analysed(
+        &self,
+        routine: &'static str,
+        pattern: &Pattern,
+        operation: rocsparse_operation,
+    ) -> Result<()> {
+        if !ptr::eq(&**self.pattern, pattern) {
+            let reason = "A does not share the indices that were analysed; see `with_values`";
+            return Err(Error::invalid(routine, reason));
+        }
+        if self.operation(routine)? != operation {
+            let reason = "A is not transposed as it was when it was analysed";
+            return Err(Error::invalid(routine, reason));
+        }
+        Ok(())
+    }
+}
+
+impl<'a, T: Field, F: Format> From<&'a SparseMatrix<T, F>> for SparseView<'a, T> {
+    fn from(matrix: &'a SparseMatrix<T, F>) -> Self {
+        matrix.view()
+    }
+}

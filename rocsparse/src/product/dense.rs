@@ -1,0 +1,154 @@
+//! Products that have dense operands.
+
+use std::ptr;
+
+use rocblas::{Factor, Field, Matrix, MatrixMut, Vector, VectorMut};
+use rocsparse_sys::*;
+
+use crate::dense::{Layout, check_vector, describe_vector, is_conjugated};
+use crate::descriptor::PLAIN;
+use crate::error::ensure_shape;
+use crate::matrix::Kind;
+use crate::scalar::{datatype, is_zero};
+use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView};
+
+impl Sparse {
+    /// `y = alpha A x + beta y`.
+    ///
+    /// It needs no analysis. For many products with rows of uneven length, see
+    /// [`plan_spmv`](Self::plan_spmv).
+    #[doc(alias("rocsparse_spmv", "csrmv", "coomv", "bsrmv"))]
+    pub fn spmv<'a, T: Field>(
+        &self,
+        alpha: impl Into<Factor<'a, T>>,
+        a: impl Into<SparseView<'a, T>>,
+        x: impl Into<Vector<'a, T>>,
+        beta: impl Into<Factor<'a, T>>,
+        y: impl Into<VectorMut<'a, T>>,
+    ) -> Result<()> {
+        let (a, x, y) = (a.into(), x.into(), y.into());
+        let ([m, n], operation) = (a.shape(), a.operation("spmv")?);
+        check_vector("spmv", "x", x, n)?;
+        check_vector("spmv", "y", y.as_vector(), m)?;
+        if m == 0 {
+            return Ok(());
+        }
+        // These keep nothing in the descriptor, which other streams share.
+        let how = match a.pattern.kind {
+            Kind::Csr | Kind::Csc => rocsparse_spmv_alg::rocsparse_spmv_alg_csr_rowsplit,
+            Kind::Coo => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
+            Kind::Bsr => rocsparse_spmv_alg::rocsparse_spmv_alg_bsr,
+        };
+        self.with_factors("spmv", [alpha.into(), beta.into()], |handle, op, [alpha, beta]| {
+            let x = describe_vector(x.read_in(op)?, n)?;
+            let y = describe_vector(y.write_in(op)?, m)?;
+            let values = op.read(a.values)?;
+            a.pattern.describe(op, values, |a| {
+                let mut bytes = 0;
+                #[allow(deprecated, reason = "its successor is not in ROCm 6")]
+                // SAFETY: the indices are checked, the lengths agree, and the workspace has its size.
+                let run = |stage, bytes, workspace: *mut u8| unsafe {
+                    call!(rocsparse_spmv(handle, operation, alpha.cast(), a, x.as_raw(), beta.cast(), y.as_raw(), datatype::<T>(), how, stage, bytes, workspace.cast()))
+                };
+                run(rocsparse_spmv_stage::rocsparse_spmv_stage_buffer_size, &raw mut bytes, ptr::null_mut())?;
+                let workspace = (bytes > 0).then(|| self.workspace(bytes)).transpose()?;
+                let address = workspace.as_ref().map_or(ptr::null_mut(), |it| it.as_raw());
+                run(rocsparse_spmv_stage::rocsparse_spmv_stage_compute, &raw mut bytes, address)
+            })
+        })
+    }
+
+    /// `C = alpha A B + beta C`, where `B` and `C` are dense, each in either order.
+    ///
+    /// For a dense matrix times a sparse one, transpose all three.
+    #[doc(alias("rocsparse_spmm", "csrmm", "bsrmm"))]
+    pub fn spmm<'a, T: Field>(
+        &self,
+        alpha: impl Into<Factor<'a, T>>,
+        a: impl Into<SparseView<'a, T>>,
+        b: Matrix<'a, T>,
+        beta: impl Into<Factor<'a, T>>,
+        c: MatrixMut<'a, T>,
+    ) -> Result<()> {
+        let a = a.into();
+        let ([m, k], n, on_a) = (a.shape(), b.shape()[1], a.operation("spmm")?);
+        ensure_shape("spmm", "B", b.shape(), [k, n])?;
+        let (b, on_b) = match is_conjugated(b) {
+            true => (b.adjoint(), rocsparse_operation::rocsparse_operation_conjugate_transpose),
+            false => (b, PLAIN),
+        };
+        let b_layout = Layout::of("spmm", "B", b, b.shape())?;
+        let c_layout = Layout::of("spmm", "C", c.as_matrix(), [m, n])?;
+        if m == 0 || n == 0 {
+            return Ok(());
+        }
+        self.with_factors("spmm", [alpha.into(), beta.into()], |handle, op, [alpha, beta]| {
+            let b = b_layout.describe(b.read_in(op)?)?;
+            let c = c_layout.describe(c.write_in(op)?)?;
+            let values = op.read(a.values)?;
+            a.pattern.describe(op, values, |a| {
+                let (how, mut bytes) = (rocsparse_spmm_alg::rocsparse_spmm_alg_default, 0);
+                // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
+                let run = |stage, bytes, workspace: *mut u8| unsafe {
+                    call!(rocsparse_spmm(handle, on_a, on_b, alpha.cast(), a, b.as_raw(), beta.cast(), c.as_raw(), datatype::<T>(), how, stage, bytes, workspace.cast()))
+                };
+                run(rocsparse_spmm_stage::rocsparse_spmm_stage_buffer_size, &raw mut bytes, ptr::null_mut())?;
+                let workspace = self.workspace(bytes)?;
+                run(rocsparse_spmm_stage::rocsparse_spmm_stage_preprocess, &raw mut bytes, workspace.as_raw())?;
+                run(rocsparse_spmm_stage::rocsparse_spmm_stage_compute, &raw mut bytes, workspace.as_raw())
+            })
+        })
+    }
+
+    /// `C = alpha A B + beta C`, where `A` and `B` are dense, at the entries of `C` alone.
+    ///
+    /// `C` cannot be a [`Bsr`](crate::Bsr). A zero `beta` clears a NaN in it only if given as a value.
+    #[doc(alias = "rocsparse_sddmm")]
+    pub fn sddmm<'a, T: Field, F: Format>(
+        &self,
+        alpha: impl Into<Factor<'a, T>>,
+        a: Matrix<'a, T>,
+        b: Matrix<'a, T>,
+        beta: impl Into<Factor<'a, T>>,
+        c: &mut SparseMatrix<T, F>,
+    ) -> Result<()> {
+        let ([m, n], k, beta) = (c.shape(), a.shape()[1], beta.into());
+        let a_layout = Layout::of("sddmm", "A", a, [m, k])?;
+        let b_layout = Layout::of("sddmm", "B", b, [k, n])?;
+        if c.pattern.kind == Kind::Bsr {
+            return Err(Error::inexpressible("sddmm", "rocSPARSE has none for BSR"));
+        }
+        if c.nnz() == 0 {
+            return Ok(());
+        }
+        let (pattern, values, alpha) = (&c.pattern, &mut c.values, alpha.into());
+        if beta.on_host().is_some_and(is_zero) {
+            // What can be refused is, before the values are lost.
+            self.with_factors("sddmm", [alpha], |_, op, _| {
+                a.read_in(op)?;
+                b.read_in(op)?;
+                Ok(())
+            })?;
+            // The kernel multiplies by zero, which would keep a NaN.
+            self.stream().fill(&mut *values, T::zeroed())?;
+        }
+        self.with_factors("sddmm", [alpha, beta], |handle, op, [alpha, beta]| {
+            let a = a_layout.describe(a.read_in(op)?)?;
+            let b = b_layout.describe(b.read_in(op)?)?;
+            let values = op.write(values)?;
+            pattern.describe(op, values, |c| {
+                let (a, b, alpha, beta) = (a.as_raw(), b.as_raw(), alpha.cast(), beta.cast());
+                let (of, how) = (datatype::<T>(), rocsparse_sddmm_alg::rocsparse_sddmm_alg_default);
+                let mut bytes = 0;
+                // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
+                unsafe {
+                    call!(rocsparse_sddmm_buffer_size(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, &raw mut bytes))?;
+                    let workspace = self.workspace(bytes)?;
+                    let workspace = workspace.as_raw().cast();
+                    call!(rocsparse_sddmm_preprocess(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace))?;
+                    call!(rocsparse_sddmm(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace))
+                }
+            })
+        })
+    }
+}

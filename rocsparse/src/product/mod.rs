@@ -1,0 +1,7 @@
+//! Products.
+
+mod dense;
+mod plan;
+mod sparse;
+
+pub use plan::SpmvPlan;

@@ -1,0 +1,75 @@
+//! Products with a vector, after an analysis that balances the rows.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use hip::Resource;
+use rocblas::{Factor, Field, Vector, VectorMut};
+
+use crate::dense::check_vector;
+use crate::descriptor::{Info, PLAIN, Properties};
+use crate::handle::refuse_capture;
+use crate::matrix::{Pattern, Raw};
+use crate::{Csr, Result, Sparse, SparseView};
+
+/// The analysis of a [`Csr`] matrix for rocSPARSE's adaptive product, which spreads long rows and
+/// gathers short ones. It serves any values with those indices.
+#[derive(Debug)]
+pub struct SpmvPlan<T> {
+    sparse: Sparse,
+    pattern: Arc<Pattern>,
+    properties: Properties,
+    info: Resource<Info>,
+    element: PhantomData<T>,
+}
+
+impl Sparse {
+    /// Analyses the indices of `a` for many products with a vector, on this handle's stream.
+    #[doc(alias = "csrmv_analysis")]
+    pub fn plan_spmv<T: Field>(&self, a: &Csr<T>) -> Result<SpmvPlan<T>> {
+        refuse_capture(self.stream(), "plan_spmv")?;
+        let (info, properties) = (Info::empty(self)?, Properties::general()?);
+        self.with_raw(|handle, op| {
+            let Raw { m, n, nnz, major, minor } = a.pattern.read_in(op)?;
+            let (values, info) = (op.read(a.values())?, op.keep(&info)?.as_raw());
+            // SAFETY: the indices are checked.
+            self.allocating(|| unsafe {
+                typed!(T, csrmv_analysis(handle, PLAIN, m, n, nnz, properties.as_raw(), values.cast(), major, minor, info))
+            })
+        })?;
+        Ok(SpmvPlan {
+            sparse: self.clone(),
+            pattern: a.pattern.clone(),
+            properties,
+            info,
+            element: PhantomData,
+        })
+    }
+}
+
+impl<T: Field> SpmvPlan<T> {
+    /// `y = alpha A x + beta y`, where `A` has the indices that were analysed.
+    #[doc(alias = "csrmv")]
+    pub fn spmv<'a>(
+        &self,
+        alpha: impl Into<Factor<'a, T>>,
+        a: impl Into<SparseView<'a, T>>,
+        x: impl Into<Vector<'a, T>>,
+        beta: impl Into<Factor<'a, T>>,
+        y: impl Into<VectorMut<'a, T>>,
+    ) -> Result<()> {
+        let (a, x, y, factors) = (a.into(), x.into(), y.into(), [alpha.into(), beta.into()]);
+        a.ensure_analysed("spmv", &self.pattern, PLAIN)?;
+        check_vector("spmv", "x", x, a.shape()[1])?;
+        check_vector("spmv", "y", y.as_vector(), a.shape()[0])?;
+        self.sparse.with_factors("spmv", factors, |handle, op, [alpha, beta]| {
+            let Raw { m, n, nnz, major, minor } = self.pattern.read_in(op)?;
+            let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
+            let (general, info) = (self.properties.as_raw(), op.keep(&self.info)?.as_raw());
+            // SAFETY: the analysis is of these checked indices, and the lengths agree.
+            unsafe {
+                typed!(T, csrmv(handle, PLAIN, m, n, nnz, alpha.cast(), general, values.cast(), major, minor, info, x.cast(), beta.cast(), y.cast()))
+            }
+        })
+    }
+}

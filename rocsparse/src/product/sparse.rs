@@ -1,0 +1,107 @@
+//! The product of two sparse matrices.
+
+use std::ptr;
+
+use rocblas::Field;
+
+use crate::descriptor::{Info, PLAIN, Properties};
+use crate::error::ensure_shape;
+use crate::handle::refuse_capture;
+use crate::matrix::Raw;
+use crate::{Csr, Error, Result, Sparse, SparseView};
+
+impl Sparse {
+    /// `alpha A B`, of [`Csr`] matrices. A sum that cancels stays an entry.
+    #[doc(alias("rocsparse_spgemm", "csrgemm", "csrgemm_nnz"))]
+    pub fn spgemm<'a, T: Field>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseView<'a, T>>,
+        b: impl Into<SparseView<'a, T>>,
+    ) -> Result<Csr<T>> {
+        self.multiply(alpha, a.into(), b.into(), None)
+    }
+
+    /// `alpha A B + beta D`, of [`Csr`] matrices.
+    pub fn spgemm_add<'a, T: Field>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseView<'a, T>>,
+        b: impl Into<SparseView<'a, T>>,
+        beta: T,
+        d: impl Into<SparseView<'a, T>>,
+    ) -> Result<Csr<T>> {
+        self.multiply(alpha, a.into(), b.into(), Some((beta, d.into())))
+    }
+
+    fn multiply<T: Field>(
+        &self,
+        alpha: T,
+        a: SparseView<'_, T>,
+        b: SparseView<'_, T>,
+        addend: Option<(T, SparseView<'_, T>)>,
+    ) -> Result<Csr<T>> {
+        const NAME: &str = "spgemm";
+        let stream = self.stream();
+        refuse_capture(stream, NAME)?;
+        a.ensure_plain_csr(NAME)?;
+        b.ensure_plain_csr(NAME)?;
+        let shape @ [rows, columns] = [a.shape()[0], b.shape()[1]];
+        ensure_shape(NAME, "B", b.shape(), [a.shape()[1], columns])?;
+        if let Some((_, d)) = addend {
+            d.ensure_plain_csr(NAME)?;
+            ensure_shape(NAME, "D", d.shape(), shape)?;
+        }
+        // A term without entries is left out, by a null factor.
+        let alpha = Some(alpha).filter(|_| !a.values.is_empty() && !b.values.is_empty());
+        let addend = addend.filter(|(_, d)| !d.values.is_empty());
+        let (info, properties) = (Info::empty(self)?, Properties::general()?);
+
+        let (indices, values) = self.with_raw(|handle, op| {
+            if alpha.is_none() && addend.is_none() {
+                return self.no_entries(rows);
+            }
+            let (info, general) = (op.keep(&info)?.as_raw(), properties.as_raw());
+            let (a_values, b_values) = (op.read(a.values)?, op.read(b.values)?);
+            let (a, b) = (a.pattern.read_in(op)?, b.pattern.read_in(op)?);
+            let (m, n, k) = (a.m, b.n, a.n);
+            let alpha = alpha.as_ref().map_or(ptr::null(), ptr::from_ref);
+            let (beta, d, d_values) = match &addend {
+                Some((beta, d)) => (ptr::from_ref(beta), d.pattern.read_in(op)?, op.read(d.values)?),
+                None => {
+                    let (major, minor) = (ptr::null(), ptr::null());
+                    (ptr::null(), Raw { m, n, nnz: 0, major, minor }, ptr::null())
+                }
+            };
+            let (offsets, mut bytes, mut count) = (stream.zeros(rows + 1)?, 0, 0);
+            // SAFETY: the indices are checked, and the shapes agree.
+            unsafe {
+                typed!(T, csrgemm_buffer_size(handle, PLAIN, PLAIN, m, n, k, alpha.cast(), general, a.nnz, a.major, a.minor, general, b.nnz, b.major, b.minor, beta.cast(), general, d.nnz, d.major, d.minor, info, &raw mut bytes))?;
+            }
+            let workspace = self.workspace(bytes)?;
+            let workspace = workspace.as_raw().cast();
+            // SAFETY: as before, and the offsets and the workspace have their sizes.
+            self.allocating(|| unsafe {
+                call!(rocsparse_csrgemm_nnz(handle, PLAIN, PLAIN, m, n, k, general, a.nnz, a.major, a.minor, general, b.nnz, b.major, b.minor, general, d.nnz, d.major, d.minor, general, offsets.as_raw(), &raw mut count, info, workspace))
+            })?;
+            stream.synchronize()?;
+            // No row adds 2^31, so a sum that has wrapped leaves a negative offset.
+            let may_wrap = rows.saturating_mul(columns) >= i32::MAX as usize;
+            if may_wrap && !offsets.to_vec()?.iter().all(|at| (0..i32::MAX).contains(at)) {
+                let reason = "the result has too many entries for 32-bit indices";
+                return Err(Error::inexpressible(NAME, reason));
+            }
+            if count == 0 {
+                return self.no_entries(rows);
+            }
+            let (indices, values) = (stream.alloc(count as usize)?, stream.alloc::<T>(count as usize)?);
+            // SAFETY: as before, and there is room for the entries that were just counted.
+            self.allocating(|| unsafe {
+                typed!(T, csrgemm(handle, PLAIN, PLAIN, m, n, k, alpha.cast(), general, a.nnz, a_values.cast(), a.major, a.minor, general, b.nnz, b_values.cast(), b.major, b.minor, beta.cast(), general, d.nnz, d_values.cast(), d.major, d.minor, general, values.as_raw().cast(), offsets.as_raw(), indices.as_raw(), info, workspace))
+            })?;
+            Ok(([offsets, indices], values))
+        })?;
+        // SAFETY: rocSPARSE made them from checked indices, and sorts each row.
+        unsafe { Csr::from_trusted(shape, 1, indices, values) }
+    }
+}

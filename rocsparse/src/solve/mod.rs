@@ -1,0 +1,14 @@
+//! Triangular solves, and the incomplete factorisations that lead to them.
+
+mod cholesky;
+mod factor;
+mod pivot;
+mod triangular;
+
+pub use factor::Preconditioner;
+pub use pivot::{PivotFault, ZeroPivot};
+use rocsparse_sys::{rocsparse_analysis_policy, rocsparse_solve_policy};
+pub use triangular::{Diagonal, TriangularSolver};
+
+const AFRESH: rocsparse_analysis_policy = rocsparse_analysis_policy::rocsparse_analysis_policy_force;
+const AUTO: rocsparse_solve_policy = rocsparse_solve_policy::rocsparse_solve_policy_auto;

@@ -1,0 +1,12 @@
+//! AMD's kernels, against dense arithmetic on the CPU.
+
+#[macro_use]
+mod support;
+
+mod formats;
+mod graphs;
+mod products;
+mod refusals;
+mod solves;
+#[cfg(feature = "sprs")]
+mod sprs;
