@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::platform::{Platform, is_named, multiarch, is_successor};
+use crate::platform::{Platform, is_named, is_successor, multiarch};
 use crate::{Error, ErrorKind, Library, Release};
 
 /// AMD's wheels put HIP in one package, and the mathematics in others beside it.

@@ -4,7 +4,9 @@ use std::ptr;
 
 use hip::{Buffer, Resource};
 use rocblas::{Field, Matrix, MatrixMut};
-use rocsparse_sys::{rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_sparse_to_dense_alg};
+use rocsparse_sys::{
+    rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_sparse_to_dense_alg,
+};
 
 use crate::dense::Layout;
 use crate::descriptor::{BASE, BY_ROWS, Properties};
@@ -49,7 +51,16 @@ impl Sparse {
             self.with_raw(|handle, op| {
                 let Raw { m, nnz, major, .. } = a.pattern.read_in(op)?;
                 // SAFETY: the offsets are checked, and there is room for a row for each value.
-                unsafe { call!(rocsparse_csr2coo(handle, major, nnz, m, rows.as_raw(), BASE)) }
+                unsafe {
+                    call!(rocsparse_csr2coo(
+                        handle,
+                        major,
+                        nnz,
+                        m,
+                        rows.as_raw(),
+                        BASE
+                    ))
+                }
             })?;
             let indices = [rows, stream.duplicate(&a.pattern.minor)?];
             // SAFETY: rocSPARSE made them from checked indices.
@@ -70,13 +81,27 @@ impl Sparse {
                 return self.no_entries(lines);
             }
             self.with_raw(|handle, op| {
-                let Raw { m, n, major, minor, .. } = a.pattern.read_in(op)?;
+                let Raw {
+                    m, n, major, minor, ..
+                } = a.pattern.read_in(op)?;
                 let (from, properties) = (op.read(a.values)?, Properties::general()?);
                 let (general, side) = (properties.as_raw(), block_size as i32);
                 let (offsets, mut count) = (self.stream().alloc(lines + 1)?, 0);
                 // SAFETY: the indices are checked, and there is room for the offsets.
                 self.allocating(|| unsafe {
-                    call!(rocsparse_csr2bsr_nnz(handle, BY_ROWS, m, n, general, major, minor, side, general, offsets.as_raw(), &raw mut count))
+                    call!(rocsparse_csr2bsr_nnz(
+                        handle,
+                        BY_ROWS,
+                        m,
+                        n,
+                        general,
+                        major,
+                        minor,
+                        side,
+                        general,
+                        offsets.as_raw(),
+                        &raw mut count
+                    ))
                 })?;
                 self.stream().synchronize()?;
                 let len = (count as usize).saturating_mul(block_size * block_size);
@@ -85,7 +110,24 @@ impl Sparse {
                 let values = self.stream().zeros::<T>(len)?;
                 // SAFETY: there is room for the blocks that were just counted.
                 self.allocating(|| unsafe {
-                    typed!(T, csr2bsr(handle, BY_ROWS, m, n, general, from.cast(), major, minor, side, general, values.as_raw().cast(), offsets.as_raw(), columns.as_raw()))
+                    typed!(
+                        T,
+                        csr2bsr(
+                            handle,
+                            BY_ROWS,
+                            m,
+                            n,
+                            general,
+                            from.cast(),
+                            major,
+                            minor,
+                            side,
+                            general,
+                            values.as_raw().cast(),
+                            offsets.as_raw(),
+                            columns.as_raw()
+                        )
+                    )
                 })?;
                 Ok(([offsets, columns], values))
             })
@@ -115,7 +157,14 @@ impl Sparse {
                 let how = rocsparse_sparse_to_dense_alg::rocsparse_sparse_to_dense_alg_default;
                 // SAFETY: the shapes agree. The first call gives the size of the second's workspace.
                 let run = |bytes, workspace: *mut u8| unsafe {
-                    call!(rocsparse_sparse_to_dense(handle, a, dense.as_raw(), how, bytes, workspace.cast()))
+                    call!(rocsparse_sparse_to_dense(
+                        handle,
+                        a,
+                        dense.as_raw(),
+                        how,
+                        bytes,
+                        workspace.cast()
+                    ))
                 };
                 let mut bytes = 0;
                 run(&raw mut bytes, ptr::null_mut())?;
@@ -139,28 +188,59 @@ impl Sparse {
             let dense = layout.describe(dense.read_in(op)?)?;
             let offsets = stream.alloc::<i32>(shape[0] + 1)?;
             let (major, minor) = (offsets.as_raw().cast_const(), ptr::null());
-            let sparse = Raw { m, n, nnz: 0, major, minor }.describe::<T>(Kind::Csr, 1, ptr::null())?;
+            let sparse = Raw {
+                m,
+                n,
+                nnz: 0,
+                major,
+                minor,
+            }
+            .describe::<T>(Kind::Csr, 1, ptr::null())?;
             let sparse = Resource::new(stream.device(), sparse);
             let how = rocsparse_dense_to_sparse_alg::rocsparse_dense_to_sparse_alg_default;
-            // SAFETY: with no workspace it gives the size of one, and with no size it counts the
-            // entries. With both it writes them, and by then they have room.
-            let run = |bytes, workspace: *mut u8| self.allocating(|| unsafe {
-                call!(rocsparse_dense_to_sparse(handle, dense.as_raw(), sparse.as_raw(), how, bytes, workspace.cast()))
-            });
+            let run = |bytes, workspace: *mut u8| {
+                // SAFETY: with no workspace it gives the size of one, and with no size it counts the
+                // entries. With both it writes them, and by then they have room.
+                self.allocating(|| unsafe {
+                    call!(rocsparse_dense_to_sparse(
+                        handle,
+                        dense.as_raw(),
+                        sparse.as_raw(),
+                        how,
+                        bytes,
+                        workspace.cast()
+                    ))
+                })
+            };
             let mut bytes = 0;
             run(&raw mut bytes, ptr::null_mut())?;
             let workspace = self.workspace(bytes)?;
             run(ptr::null_mut(), workspace.as_raw())?;
             let [mut rows, mut columns, mut count] = [0; 3];
             // SAFETY: rocSPARSE writes three integers.
-            unsafe { call!(rocsparse_spmat_get_size(sparse.as_raw(), &raw mut rows, &raw mut columns, &raw mut count))? };
+            unsafe {
+                call!(rocsparse_spmat_get_size(
+                    sparse.as_raw(),
+                    &raw mut rows,
+                    &raw mut columns,
+                    &raw mut count
+                ))?
+            };
             if count == 0 {
                 return self.no_entries(shape[0]);
             }
-            let (columns, values) = (stream.alloc::<i32>(count as usize)?, stream.alloc::<T>(count as usize)?);
+            let (columns, values) = (
+                stream.alloc::<i32>(count as usize)?,
+                stream.alloc::<T>(count as usize)?,
+            );
             // SAFETY: the descriptor is ours, and only notes the addresses.
             unsafe {
-                call!(rocsparse_csr_set_pointers(sparse.as_raw(), offsets.as_raw().cast(), columns.as_raw().cast(), values.as_raw().cast()))?;
+                call!(rocsparse_csr_set_pointers(
+                    sparse.as_raw(),
+                    offsets.as_raw().cast(),
+                    columns.as_raw().cast(),
+                    values.as_raw().cast()
+                ))?;
             }
             run(&raw mut bytes, workspace.as_raw())?;
             Ok(([offsets, columns], values))
@@ -186,7 +266,10 @@ impl Sparse {
     fn csr_of<T: Field>(&self, a: SparseView<'_, T>) -> Result<Csr<T>> {
         let (stream, pattern, rows) = (self.stream(), a.pattern, a.shape()[0]);
         let with_offsets = |offsets| -> Result<Parts<T>> {
-            Ok(([offsets, stream.duplicate(&pattern.minor)?], stream.duplicate(a.values)?))
+            Ok((
+                [offsets, stream.duplicate(&pattern.minor)?],
+                stream.duplicate(a.values)?,
+            ))
         };
         let (indices, values) = match pattern.kind {
             _ if a.values.is_empty() => self.no_entries(rows)?,
@@ -196,17 +279,45 @@ impl Sparse {
                 let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
                 let offsets = stream.alloc(rows + 1)?;
                 // SAFETY: the rows are checked and sorted, and there is room for the offsets.
-                unsafe { call!(rocsparse_coo2csr(handle, major, nnz, m, offsets.as_raw(), BASE))? };
+                unsafe {
+                    call!(rocsparse_coo2csr(
+                        handle,
+                        major,
+                        nnz,
+                        m,
+                        offsets.as_raw(),
+                        BASE
+                    ))?
+                };
                 Ok(offsets)
             })?)?,
             Kind::Bsr => self.with_raw(|handle, op| {
-                let Raw { m, n, major, minor, .. } = pattern.read_in(op)?;
+                let Raw {
+                    m, n, major, minor, ..
+                } = pattern.read_in(op)?;
                 let (from, properties) = (op.read(a.values)?, Properties::general()?);
                 let (general, side) = (properties.as_raw(), pattern.block as i32);
                 let ([offsets, columns], values) = self.room::<T>(rows, a.values.len())?;
                 // SAFETY: the indices are checked, and there is room for each value of each block.
                 unsafe {
-                    typed!(T, bsr2csr(handle, BY_ROWS, m, n, general, from.cast(), major, minor, side, general, values.as_raw().cast(), offsets.as_raw(), columns.as_raw()))?;
+                    typed!(
+                        T,
+                        bsr2csr(
+                            handle,
+                            BY_ROWS,
+                            m,
+                            n,
+                            general,
+                            from.cast(),
+                            major,
+                            minor,
+                            side,
+                            general,
+                            values.as_raw().cast(),
+                            offsets.as_raw(),
+                            columns.as_raw()
+                        )
+                    )?;
                 }
                 Ok(([offsets, columns], values))
             })?,
@@ -218,19 +329,58 @@ impl Sparse {
     /// Compresses a CSR matrix by columns, or a CSC one by rows.
     fn flip<T: Field>(&self, a: SparseView<'_, T>) -> Result<Parts<T>> {
         self.with_raw(|handle, op| {
-            let Raw { m, n, nnz, major, minor } = a.pattern.read_in(op)?;
-            let (m, n) = if a.pattern.kind == Kind::Csc { (n, m) } else { (m, n) };
+            let Raw {
+                m,
+                n,
+                nnz,
+                major,
+                minor,
+            } = a.pattern.read_in(op)?;
+            let (m, n) = if a.pattern.kind == Kind::Csc {
+                (n, m)
+            } else {
+                (m, n)
+            };
             if nnz == 0 {
                 return self.no_entries(n as usize);
             }
-            let (from, numeric) = (op.read(a.values)?, rocsparse_action::rocsparse_action_numeric);
+            let (from, numeric) = (
+                op.read(a.values)?,
+                rocsparse_action::rocsparse_action_numeric,
+            );
             let ([offsets, indices], values) = self.room::<T>(n as usize, a.values.len())?;
             let mut bytes = 0;
             // SAFETY: the indices are checked, and the result and the workspace have their sizes.
             unsafe {
-                call!(rocsparse_csr2csc_buffer_size(handle, m, n, nnz, major, minor, numeric, &raw mut bytes))?;
+                call!(rocsparse_csr2csc_buffer_size(
+                    handle,
+                    m,
+                    n,
+                    nnz,
+                    major,
+                    minor,
+                    numeric,
+                    &raw mut bytes
+                ))?;
                 let workspace = self.workspace(bytes)?;
-                typed!(T, csr2csc(handle, m, n, nnz, from.cast(), major, minor, values.as_raw().cast(), indices.as_raw(), offsets.as_raw(), numeric, BASE, workspace.as_raw().cast()))?;
+                typed!(
+                    T,
+                    csr2csc(
+                        handle,
+                        m,
+                        n,
+                        nnz,
+                        from.cast(),
+                        major,
+                        minor,
+                        values.as_raw().cast(),
+                        indices.as_raw(),
+                        offsets.as_raw(),
+                        numeric,
+                        BASE,
+                        workspace.as_raw().cast()
+                    )
+                )?;
             }
             Ok(([offsets, indices], values))
         })
@@ -238,7 +388,10 @@ impl Sparse {
 
     fn room<T: Field>(&self, lines: usize, count: usize) -> Result<Parts<T>> {
         let stream = self.stream();
-        Ok(([stream.zeros(lines + 1)?, stream.alloc(count)?], stream.alloc(count)?))
+        Ok((
+            [stream.zeros(lines + 1)?, stream.alloc(count)?],
+            stream.alloc(count)?,
+        ))
     }
 
     pub(crate) fn no_entries<T: Field>(&self, lines: usize) -> Result<Parts<T>> {

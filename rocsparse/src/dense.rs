@@ -11,7 +11,10 @@ use crate::{Error, Result};
 fn ensure_single(routine: &'static str, name: &str, batch_len: Option<usize>) -> Result<()> {
     match batch_len {
         None => Ok(()),
-        Some(_) => Err(Error::inexpressible(routine, format_args!("{name} is a batch"))),
+        Some(_) => Err(Error::inexpressible(
+            routine,
+            format_args!("{name} is a batch"),
+        )),
     }
 }
 
@@ -48,7 +51,10 @@ impl Layout {
         ensure_shape(routine, name, matrix.shape(), shape)?;
         ensure_single(routine, name, matrix.batch_len())?;
         if is_conjugated(matrix) {
-            return Err(Error::inexpressible(routine, format_args!("{name} is conjugated")));
+            return Err(Error::inexpressible(
+                routine,
+                format_args!("{name} is conjugated"),
+            ));
         }
         let ([rows, columns], order) = (shape, matrix.order());
         let (lines, line_len) = match order {
@@ -63,7 +69,10 @@ impl Layout {
         // Some kernels form a position in the type of the sparse indices.
         narrow(routine, "dense elements", lines.saturating_mul(leading))?;
         Ok(Self {
-            shape: [narrow(routine, "rows", rows)?, narrow(routine, "columns", columns)?],
+            shape: [
+                narrow(routine, "rows", rows)?,
+                narrow(routine, "columns", columns)?,
+            ],
             leading: narrow(routine, "dense elements", leading)?,
             order,
         })
@@ -79,7 +88,9 @@ impl Layout {
         // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
         unsafe {
             DenseMatrix::new(|raw| {
-                call!(rocsparse_create_dnmat_descr(raw, rows, columns, leading, address, datatype, order))
+                call!(rocsparse_create_dnmat_descr(
+                    raw, rows, columns, leading, address, datatype, order
+                ))
             })
         }
     }
@@ -93,6 +104,10 @@ pub(crate) fn describe_vector<T: Field>(address: *const T, len: usize) -> Result
     let (address, datatype) = (address.cast_mut().cast(), datatype::<T>());
     // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
     unsafe {
-        DenseVector::new(|raw| call!(rocsparse_create_dnvec_descr(raw, len as i64, address, datatype)))
+        DenseVector::new(|raw| {
+            call!(rocsparse_create_dnvec_descr(
+                raw, len as i64, address, datatype
+            ))
+        })
     }
 }

@@ -37,8 +37,8 @@ impl Sparse {
         hip::load_library(Library::Rocsparse)?;
         refuse_capture(stream, "Sparse::new")?;
         let (device, turn) = (stream.device(), stream.alloc(1)?);
-        let handle =
-            device.with_current(|| device.retry_after_trim(Error::is_out_of_memory, Handle::new))?;
+        let handle = device
+            .with_current(|| device.retry_after_trim(Error::is_out_of_memory, Handle::new))?;
         let handle = Mutex::new(handle);
         Ok(Self {
             stream: stream.clone(),
@@ -56,7 +56,9 @@ impl Sparse {
     pub fn version(&self) -> Result<String> {
         let mut number = 0;
         // SAFETY: rocSPARSE writes one integer.
-        self.with_raw(|handle, _| unsafe { call!(rocsparse_get_version(handle, &raw mut number)) })?;
+        self.with_raw(|handle, _| unsafe {
+            call!(rocsparse_get_version(handle, &raw mut number))
+        })?;
         let (major, minor, patch) = (number / 100_000, number / 100 % 1000, number % 100);
         Ok(format!("{major}.{minor}.{patch}"))
     }

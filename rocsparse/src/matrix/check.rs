@@ -55,7 +55,9 @@ pub(super) fn compressed(
     let offsets = below(operation, "offsets", offsets, count + 1)?;
     let (first, last) = (offsets[0], offsets[lines]);
     if first != 0 || last as usize != count {
-        return refuse(format!("offsets run from {first} to {last}, not from 0 to {count}"));
+        return refuse(format!(
+            "offsets run from {first} to {last}, not from 0 to {count}"
+        ));
     }
     for (line, &[start, end]) in offsets.array_windows().enumerate() {
         let Some(within) = indices.get(start as usize..end as usize) else {
@@ -64,7 +66,9 @@ pub(super) fn compressed(
         if let Some(before) = within.array_windows().position(|[a, b]| a >= b) {
             let at = start as usize + before + 1;
             let (index, before) = (indices[at], indices[at - 1]);
-            return refuse(format!("{name}[{at}] is {index} after {before}, but they must rise"));
+            return refuse(format!(
+                "{name}[{at}] is {index} after {before}, but they must rise"
+            ));
         }
     }
     Ok([offsets, indices])
@@ -121,7 +125,8 @@ mod tests {
 
     #[test]
     fn coordinates_must_rise_within_the_shape() {
-        let is_ok = |rows: &[u32], columns: &[u32]| coordinates("new", [2, 3], rows, columns).is_ok();
+        let is_ok =
+            |rows: &[u32], columns: &[u32]| coordinates("new", [2, 3], rows, columns).is_ok();
         assert!(is_ok(&[0, 0, 1], &[1, 2, 0]) && is_ok(&[], &[]));
         assert!(!is_ok(&[1, 0], &[0, 1]) && !is_ok(&[0, 0], &[1, 1]));
         assert!(!is_ok(&[2], &[0]) && !is_ok(&[0], &[3]) && !is_ok(&[0, 1], &[0]));

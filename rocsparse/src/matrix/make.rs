@@ -51,7 +51,13 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
     ) -> Result<Self> {
         refuse_capture(stream, "from_device")?;
         let (major, minor) = (stream.download(major)?, stream.download(minor)?);
-        Self::checked("from_device", stream, size, (&major, &minor), Values::Device(values))
+        Self::checked(
+            "from_device",
+            stream,
+            size,
+            (&major, &minor),
+            Values::Device(values),
+        )
     }
 
     fn sorted(
@@ -86,7 +92,13 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
             let start_of = |line| major.partition_point(|&other| other < line);
             major = (0..=lines).map(start_of).collect();
         }
-        Self::checked(NAME, stream, (shape, 1), (&major, &minor), Values::Host(&values))
+        Self::checked(
+            NAME,
+            stream,
+            (shape, 1),
+            (&major, &minor),
+            Values::Host(&values),
+        )
     }
 }
 
@@ -125,7 +137,11 @@ impl<T: Field> Bsr<T> {
 }
 
 /// The shape in blocks.
-pub(crate) fn blocks_in(operation: &'static str, [m, n]: [usize; 2], block: usize) -> Result<[usize; 2]> {
+pub(crate) fn blocks_in(
+    operation: &'static str,
+    [m, n]: [usize; 2],
+    block: usize,
+) -> Result<[usize; 2]> {
     narrow(operation, "rows", m)?;
     narrow(operation, "columns", n)?;
     narrow(operation, "values in a block", block.saturating_mul(block))?;

@@ -114,7 +114,12 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
     /// An operand with these indices, and with values that lie elsewhere. Nothing is copied.
     pub fn view_with<'a>(&'a self, values: impl Into<Slice<'a, T>>) -> Result<SparseView<'a, T>> {
         let values = values.into();
-        ensure_len("view_with", "values", values.len(), self.pattern.value_count())?;
+        ensure_len(
+            "view_with",
+            "values",
+            values.len(),
+            self.pattern.value_count(),
+        )?;
         Ok(SparseView::new(&self.pattern, values))
     }
 

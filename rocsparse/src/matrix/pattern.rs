@@ -124,10 +124,30 @@ impl Raw {
         // SAFETY: rocSPARSE writes one descriptor, and only notes the addresses.
         unsafe {
             SparseDescriptor::new(|raw| match kind {
-                Kind::Csr => call!(rocsparse_create_csr_descr(raw, m, n, nnz, major, minor, values, I32, I32, BASE, of)),
-                Kind::Csc => call!(rocsparse_create_csc_descr(raw, m, n, nnz, major, minor, values, I32, I32, BASE, of)),
-                Kind::Coo => call!(rocsparse_create_coo_descr(raw, m, n, nnz, major, minor, values, I32, BASE, of)),
-                Kind::Bsr => call!(rocsparse_create_bsr_descr(raw, m, n, nnz, BY_ROWS, block as i64, major, minor, values, I32, I32, BASE, of)),
+                Kind::Csr => call!(rocsparse_create_csr_descr(
+                    raw, m, n, nnz, major, minor, values, I32, I32, BASE, of
+                )),
+                Kind::Csc => call!(rocsparse_create_csc_descr(
+                    raw, m, n, nnz, major, minor, values, I32, I32, BASE, of
+                )),
+                Kind::Coo => call!(rocsparse_create_coo_descr(
+                    raw, m, n, nnz, major, minor, values, I32, BASE, of
+                )),
+                Kind::Bsr => call!(rocsparse_create_bsr_descr(
+                    raw,
+                    m,
+                    n,
+                    nnz,
+                    BY_ROWS,
+                    block as i64,
+                    major,
+                    minor,
+                    values,
+                    I32,
+                    I32,
+                    BASE,
+                    of
+                )),
             })
         }
     }

@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+use hip::sys::{hipError_t, hipMemsetAsync};
+use hip::{ErrorKind, Op};
 use rocblas::{Factor, Field, Matrix, MatrixMut, Vector, VectorMut};
 use rocsparse_sys::*;
 
@@ -39,21 +41,48 @@ impl Sparse {
             Kind::Coo => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
             Kind::Bsr => rocsparse_spmv_alg::rocsparse_spmv_alg_bsr,
         };
-        self.with_factors("spmv", [alpha.into(), beta.into()], |handle, op, [alpha, beta]| {
-            let x = describe_vector(x.read_in(op)?, n)?;
-            let y = describe_vector(y.write_in(op)?, m)?;
-            let values = op.read(a.values)?;
+        let (alpha, beta) = (alpha.into(), beta.into());
+        let needs_clearing =
+            matches!(a.pattern.block, 5 | 8) && beta.on_host().is_some_and(is_zero);
+        self.with_factors("spmv", [alpha, beta], |handle, op, [alpha, beta]| {
+            let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
+            if needs_clearing {
+                // SAFETY: this is the length of `y`, whose elements are neighbours.
+                unsafe { clear("spmv", op, y, m)? };
+            }
+            let (x, y) = (describe_vector(x, n)?, describe_vector(y, m)?);
             a.pattern.describe(op, values, |a| {
                 let mut bytes = 0;
                 #[allow(deprecated, reason = "its successor is not in ROCm 6")]
                 // SAFETY: the indices are checked, the lengths agree, and the workspace has its size.
                 let run = |stage, bytes, workspace: *mut u8| unsafe {
-                    call!(rocsparse_spmv(handle, operation, alpha.cast(), a, x.as_raw(), beta.cast(), y.as_raw(), datatype::<T>(), how, stage, bytes, workspace.cast()))
+                    call!(rocsparse_spmv(
+                        handle,
+                        operation,
+                        alpha.cast(),
+                        a,
+                        x.as_raw(),
+                        beta.cast(),
+                        y.as_raw(),
+                        datatype::<T>(),
+                        how,
+                        stage,
+                        bytes,
+                        workspace.cast()
+                    ))
                 };
-                run(rocsparse_spmv_stage::rocsparse_spmv_stage_buffer_size, &raw mut bytes, ptr::null_mut())?;
+                run(
+                    rocsparse_spmv_stage::rocsparse_spmv_stage_buffer_size,
+                    &raw mut bytes,
+                    ptr::null_mut(),
+                )?;
                 let workspace = (bytes > 0).then(|| self.workspace(bytes)).transpose()?;
                 let address = workspace.as_ref().map_or(ptr::null_mut(), |it| it.as_raw());
-                run(rocsparse_spmv_stage::rocsparse_spmv_stage_compute, &raw mut bytes, address)
+                run(
+                    rocsparse_spmv_stage::rocsparse_spmv_stage_compute,
+                    &raw mut bytes,
+                    address,
+                )
             })
         })
     }
@@ -74,7 +103,10 @@ impl Sparse {
         let ([m, k], n, on_a) = (a.shape(), b.shape()[1], a.operation("spmm")?);
         ensure_shape("spmm", "B", b.shape(), [k, n])?;
         let (b, on_b) = match is_conjugated(b) {
-            true => (b.adjoint(), rocsparse_operation::rocsparse_operation_conjugate_transpose),
+            true => (
+                b.adjoint(),
+                rocsparse_operation::rocsparse_operation_conjugate_transpose,
+            ),
             false => (b, PLAIN),
         };
         let b_layout = Layout::of("spmm", "B", b, b.shape())?;
@@ -82,27 +114,57 @@ impl Sparse {
         if m == 0 || n == 0 {
             return Ok(());
         }
-        self.with_factors("spmm", [alpha.into(), beta.into()], |handle, op, [alpha, beta]| {
-            let b = b_layout.describe(b.read_in(op)?)?;
-            let c = c_layout.describe(c.write_in(op)?)?;
-            let values = op.read(a.values)?;
-            a.pattern.describe(op, values, |a| {
-                let (how, mut bytes) = (rocsparse_spmm_alg::rocsparse_spmm_alg_default, 0);
-                // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
-                let run = |stage, bytes, workspace: *mut u8| unsafe {
-                    call!(rocsparse_spmm(handle, on_a, on_b, alpha.cast(), a, b.as_raw(), beta.cast(), c.as_raw(), datatype::<T>(), how, stage, bytes, workspace.cast()))
-                };
-                run(rocsparse_spmm_stage::rocsparse_spmm_stage_buffer_size, &raw mut bytes, ptr::null_mut())?;
-                let workspace = self.workspace(bytes)?;
-                run(rocsparse_spmm_stage::rocsparse_spmm_stage_preprocess, &raw mut bytes, workspace.as_raw())?;
-                run(rocsparse_spmm_stage::rocsparse_spmm_stage_compute, &raw mut bytes, workspace.as_raw())
-            })
-        })
+        self.with_factors(
+            "spmm",
+            [alpha.into(), beta.into()],
+            |handle, op, [alpha, beta]| {
+                let b = b_layout.describe(b.read_in(op)?)?;
+                let c = c_layout.describe(c.write_in(op)?)?;
+                let values = op.read(a.values)?;
+                a.pattern.describe(op, values, |a| {
+                    let (how, mut bytes) = (rocsparse_spmm_alg::rocsparse_spmm_alg_default, 0);
+                    // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
+                    let run = |stage, bytes, workspace: *mut u8| unsafe {
+                        call!(rocsparse_spmm(
+                            handle,
+                            on_a,
+                            on_b,
+                            alpha.cast(),
+                            a,
+                            b.as_raw(),
+                            beta.cast(),
+                            c.as_raw(),
+                            datatype::<T>(),
+                            how,
+                            stage,
+                            bytes,
+                            workspace.cast()
+                        ))
+                    };
+                    run(
+                        rocsparse_spmm_stage::rocsparse_spmm_stage_buffer_size,
+                        &raw mut bytes,
+                        ptr::null_mut(),
+                    )?;
+                    let workspace = self.workspace(bytes)?;
+                    run(
+                        rocsparse_spmm_stage::rocsparse_spmm_stage_preprocess,
+                        &raw mut bytes,
+                        workspace.as_raw(),
+                    )?;
+                    run(
+                        rocsparse_spmm_stage::rocsparse_spmm_stage_compute,
+                        &raw mut bytes,
+                        workspace.as_raw(),
+                    )
+                })
+            },
+        )
     }
 
     /// `C = alpha A B + beta C`, where `A` and `B` are dense, at the entries of `C` alone.
     ///
-    /// `C` cannot be a [`Bsr`](crate::Bsr). A zero `beta` clears a NaN in it only if given as a value.
+    /// `C` cannot be a [`Bsr`](crate::Bsr).
     #[doc(alias = "rocsparse_sddmm")]
     pub fn sddmm<'a, T: Field, F: Format>(
         &self,
@@ -122,33 +184,64 @@ impl Sparse {
             return Ok(());
         }
         let (pattern, values, alpha) = (&c.pattern, &mut c.values, alpha.into());
-        if beta.on_host().is_some_and(is_zero) {
-            // What can be refused is, before the values are lost.
-            self.with_factors("sddmm", [alpha], |_, op, _| {
-                a.read_in(op)?;
-                b.read_in(op)?;
-                Ok(())
-            })?;
-            // The kernel multiplies by zero, which would keep a NaN.
-            self.stream().fill(&mut *values, T::zeroed())?;
-        }
+        let is_overwritten = beta.on_host().is_some_and(is_zero);
         self.with_factors("sddmm", [alpha, beta], |handle, op, [alpha, beta]| {
             let a = a_layout.describe(a.read_in(op)?)?;
             let b = b_layout.describe(b.read_in(op)?)?;
             let values = op.write(values)?;
+            if is_overwritten {
+                // SAFETY: there is a value for each entry.
+                unsafe { clear("sddmm", op, values, pattern.value_count())? };
+            }
             pattern.describe(op, values, |c| {
                 let (a, b, alpha, beta) = (a.as_raw(), b.as_raw(), alpha.cast(), beta.cast());
-                let (of, how) = (datatype::<T>(), rocsparse_sddmm_alg::rocsparse_sddmm_alg_default);
+                let (of, how) = (
+                    datatype::<T>(),
+                    rocsparse_sddmm_alg::rocsparse_sddmm_alg_default,
+                );
                 let mut bytes = 0;
                 // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
                 unsafe {
-                    call!(rocsparse_sddmm_buffer_size(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, &raw mut bytes))?;
+                    call!(rocsparse_sddmm_buffer_size(
+                        handle,
+                        PLAIN,
+                        PLAIN,
+                        alpha,
+                        a,
+                        b,
+                        beta,
+                        c,
+                        of,
+                        how,
+                        &raw mut bytes
+                    ))?;
                     let workspace = self.workspace(bytes)?;
                     let workspace = workspace.as_raw().cast();
-                    call!(rocsparse_sddmm_preprocess(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace))?;
-                    call!(rocsparse_sddmm(handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace))
+                    call!(rocsparse_sddmm_preprocess(
+                        handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace
+                    ))?;
+                    call!(rocsparse_sddmm(
+                        handle, PLAIN, PLAIN, alpha, a, b, beta, c, of, how, workspace
+                    ))
                 }
             })
         })
+    }
+}
+
+/// For the kernels that multiply their output by a zero `beta`, which would keep a NaN.
+///
+/// # Safety
+///
+/// `op` has given `output` for writing `len` elements.
+unsafe fn clear<T>(routine: &'static str, op: &Op<'_>, output: *mut T, len: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    match unsafe { hipMemsetAsync(output.cast(), 0, len * size_of::<T>(), op.raw_stream())? } {
+        hipError_t::hipSuccess => Ok(()),
+        status => {
+            hip::clear_last_error();
+            let reason = format_args!("hipMemsetAsync failed with {status:?}");
+            Err(Error::refused(routine, ErrorKind::Other, reason))
+        }
     }
 }

@@ -30,11 +30,31 @@ impl Sparse {
         refuse_capture(self.stream(), "plan_spmv")?;
         let (info, properties) = (Info::empty(self)?, Properties::general()?);
         self.with_raw(|handle, op| {
-            let Raw { m, n, nnz, major, minor } = a.pattern.read_in(op)?;
+            let Raw {
+                m,
+                n,
+                nnz,
+                major,
+                minor,
+            } = a.pattern.read_in(op)?;
             let (values, info) = (op.read(a.values())?, op.keep(&info)?.as_raw());
             // SAFETY: the indices are checked.
             self.allocating(|| unsafe {
-                typed!(T, csrmv_analysis(handle, PLAIN, m, n, nnz, properties.as_raw(), values.cast(), major, minor, info))
+                typed!(
+                    T,
+                    csrmv_analysis(
+                        handle,
+                        PLAIN,
+                        m,
+                        n,
+                        nnz,
+                        properties.as_raw(),
+                        values.cast(),
+                        major,
+                        minor,
+                        info
+                    )
+                )
             })
         })?;
         Ok(SpmvPlan {
@@ -62,14 +82,39 @@ impl<T: Field> SpmvPlan<T> {
         a.ensure_analysed("spmv", &self.pattern, PLAIN)?;
         check_vector("spmv", "x", x, a.shape()[1])?;
         check_vector("spmv", "y", y.as_vector(), a.shape()[0])?;
-        self.sparse.with_factors("spmv", factors, |handle, op, [alpha, beta]| {
-            let Raw { m, n, nnz, major, minor } = self.pattern.read_in(op)?;
-            let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
-            let (general, info) = (self.properties.as_raw(), op.keep(&self.info)?.as_raw());
-            // SAFETY: the analysis is of these checked indices, and the lengths agree.
-            unsafe {
-                typed!(T, csrmv(handle, PLAIN, m, n, nnz, alpha.cast(), general, values.cast(), major, minor, info, x.cast(), beta.cast(), y.cast()))
-            }
-        })
+        self.sparse
+            .with_factors("spmv", factors, |handle, op, [alpha, beta]| {
+                let Raw {
+                    m,
+                    n,
+                    nnz,
+                    major,
+                    minor,
+                } = self.pattern.read_in(op)?;
+                let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
+                let (general, info) = (self.properties.as_raw(), op.keep(&self.info)?.as_raw());
+                // SAFETY: the analysis is of these checked indices, and the lengths agree.
+                unsafe {
+                    typed!(
+                        T,
+                        csrmv(
+                            handle,
+                            PLAIN,
+                            m,
+                            n,
+                            nnz,
+                            alpha.cast(),
+                            general,
+                            values.cast(),
+                            major,
+                            minor,
+                            info,
+                            x.cast(),
+                            beta.cast(),
+                            y.cast()
+                        )
+                    )
+                }
+            })
     }
 }

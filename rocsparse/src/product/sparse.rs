@@ -67,37 +67,142 @@ impl Sparse {
             let (m, n, k) = (a.m, b.n, a.n);
             let alpha = alpha.as_ref().map_or(ptr::null(), ptr::from_ref);
             let (beta, d, d_values) = match &addend {
-                Some((beta, d)) => (ptr::from_ref(beta), d.pattern.read_in(op)?, op.read(d.values)?),
+                Some((beta, d)) => (
+                    ptr::from_ref(beta),
+                    d.pattern.read_in(op)?,
+                    op.read(d.values)?,
+                ),
                 None => {
                     let (major, minor) = (ptr::null(), ptr::null());
-                    (ptr::null(), Raw { m, n, nnz: 0, major, minor }, ptr::null())
+                    (
+                        ptr::null(),
+                        Raw {
+                            m,
+                            n,
+                            nnz: 0,
+                            major,
+                            minor,
+                        },
+                        ptr::null(),
+                    )
                 }
             };
             let (offsets, mut bytes, mut count) = (stream.zeros(rows + 1)?, 0, 0);
             // SAFETY: the indices are checked, and the shapes agree.
             unsafe {
-                typed!(T, csrgemm_buffer_size(handle, PLAIN, PLAIN, m, n, k, alpha.cast(), general, a.nnz, a.major, a.minor, general, b.nnz, b.major, b.minor, beta.cast(), general, d.nnz, d.major, d.minor, info, &raw mut bytes))?;
+                typed!(
+                    T,
+                    csrgemm_buffer_size(
+                        handle,
+                        PLAIN,
+                        PLAIN,
+                        m,
+                        n,
+                        k,
+                        alpha.cast(),
+                        general,
+                        a.nnz,
+                        a.major,
+                        a.minor,
+                        general,
+                        b.nnz,
+                        b.major,
+                        b.minor,
+                        beta.cast(),
+                        general,
+                        d.nnz,
+                        d.major,
+                        d.minor,
+                        info,
+                        &raw mut bytes
+                    )
+                )?;
             }
             let workspace = self.workspace(bytes)?;
             let workspace = workspace.as_raw().cast();
             // SAFETY: as before, and the offsets and the workspace have their sizes.
             self.allocating(|| unsafe {
-                call!(rocsparse_csrgemm_nnz(handle, PLAIN, PLAIN, m, n, k, general, a.nnz, a.major, a.minor, general, b.nnz, b.major, b.minor, general, d.nnz, d.major, d.minor, general, offsets.as_raw(), &raw mut count, info, workspace))
+                call!(rocsparse_csrgemm_nnz(
+                    handle,
+                    PLAIN,
+                    PLAIN,
+                    m,
+                    n,
+                    k,
+                    general,
+                    a.nnz,
+                    a.major,
+                    a.minor,
+                    general,
+                    b.nnz,
+                    b.major,
+                    b.minor,
+                    general,
+                    d.nnz,
+                    d.major,
+                    d.minor,
+                    general,
+                    offsets.as_raw(),
+                    &raw mut count,
+                    info,
+                    workspace
+                ))
             })?;
             stream.synchronize()?;
             // No row adds 2^31, so a sum that has wrapped leaves a negative offset.
             let may_wrap = rows.saturating_mul(columns) >= i32::MAX as usize;
-            if may_wrap && !offsets.to_vec()?.iter().all(|at| (0..i32::MAX).contains(at)) {
+            if may_wrap
+                && !offsets
+                    .to_vec()?
+                    .iter()
+                    .all(|at| (0..i32::MAX).contains(at))
+            {
                 let reason = "the result has too many entries for 32-bit indices";
                 return Err(Error::inexpressible(NAME, reason));
             }
             if count == 0 {
                 return self.no_entries(rows);
             }
-            let (indices, values) = (stream.alloc(count as usize)?, stream.alloc::<T>(count as usize)?);
+            let (indices, values) = (
+                stream.alloc(count as usize)?,
+                stream.alloc::<T>(count as usize)?,
+            );
             // SAFETY: as before, and there is room for the entries that were just counted.
             self.allocating(|| unsafe {
-                typed!(T, csrgemm(handle, PLAIN, PLAIN, m, n, k, alpha.cast(), general, a.nnz, a_values.cast(), a.major, a.minor, general, b.nnz, b_values.cast(), b.major, b.minor, beta.cast(), general, d.nnz, d_values.cast(), d.major, d.minor, general, values.as_raw().cast(), offsets.as_raw(), indices.as_raw(), info, workspace))
+                typed!(
+                    T,
+                    csrgemm(
+                        handle,
+                        PLAIN,
+                        PLAIN,
+                        m,
+                        n,
+                        k,
+                        alpha.cast(),
+                        general,
+                        a.nnz,
+                        a_values.cast(),
+                        a.major,
+                        a.minor,
+                        general,
+                        b.nnz,
+                        b_values.cast(),
+                        b.major,
+                        b.minor,
+                        beta.cast(),
+                        general,
+                        d.nnz,
+                        d_values.cast(),
+                        d.major,
+                        d.minor,
+                        general,
+                        values.as_raw().cast(),
+                        offsets.as_raw(),
+                        indices.as_raw(),
+                        info,
+                        workspace
+                    )
+                )
             })?;
             Ok(([offsets, indices], values))
         })?;

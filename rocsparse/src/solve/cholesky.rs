@@ -86,7 +86,9 @@ impl<T: Field> Lower<T> {
     pub(super) fn first_not_positive(&self, factor: &[T]) -> Option<ZeroPivot> {
         let is_positive = |row: Range<usize>| {
             let diagonal = row.end - 1;
-            let squares = factor[row.start..diagonal].iter().map(|&it| widen(it).norm_sqr());
+            let squares = factor[row.start..diagonal]
+                .iter()
+                .map(|&it| widen(it).norm_sqr());
             widen(self.values[diagonal]).re > squares.sum() && widen(factor[diagonal]).re > 0.0
         };
         let row = self.rows.ranges().position(|row| !is_positive(row))?;
@@ -95,7 +97,12 @@ impl<T: Field> Lower<T> {
     }
 }
 
-fn on_device<T: Field>(sparse: &Sparse, method: Method, rows: &Rows, values: &[T]) -> Result<Vec<T>> {
+fn on_device<T: Field>(
+    sparse: &Sparse,
+    method: Method,
+    rows: &Rows,
+    values: &[T],
+) -> Result<Vec<T>> {
     let shape = [rows.offsets.len() - 1; 2];
     let mut a = Csr::from_host(sparse.stream(), shape, &rows.offsets, &rows.columns, values)?;
     // SAFETY: it is square, and this file makes no row without its diagonal entry.

@@ -37,7 +37,8 @@ impl<T: Field> Preconditioner<T> {
             Method::Lu => self.factors.view(),
         };
         let mut between = self.sparse.stream().alloc(self.factors.shape()[0])?;
-        self.lower.solve(one::<T>(), &self.factors, b.into(), &mut between)?;
+        self.lower
+            .solve(one::<T>(), &self.factors, b.into(), &mut between)?;
         self.upper.solve(one::<T>(), upper, &between, x.into())
     }
 }
@@ -63,7 +64,13 @@ impl Sparse {
         if let Some(zero) = upper.zero_pivot(&factors)? {
             return Ok(Err(zero));
         }
-        Ok(Ok(Preconditioner { sparse: self.clone(), factors, method: Method::Lu, lower, upper }))
+        Ok(Ok(Preconditioner {
+            sparse: self.clone(),
+            factors,
+            method: Method::Lu,
+            lower,
+            upper,
+        }))
     }
 
     /// IC(0) of a Hermitian matrix: the `L` whose product with its adjoint agrees with `a` at the
@@ -90,7 +97,13 @@ impl Sparse {
                 TriangularSolver::new(self, factors.adjoint(), Triangle::Upper, Some(&diagonal))?,
             )
         };
-        Ok(Ok(Preconditioner { sparse: self.clone(), factors, method: Method::Cholesky, lower, upper }))
+        Ok(Ok(Preconditioner {
+            sparse: self.clone(),
+            factors,
+            method: Method::Cholesky,
+            lower,
+            upper,
+        }))
     }
 }
 
@@ -105,7 +118,11 @@ pub(super) enum Method {
 /// # Safety
 ///
 /// It is square, and has its whole diagonal.
-pub(super) unsafe fn factorise<T: Field>(sparse: &Sparse, method: Method, a: &mut Csr<T>) -> Result<()> {
+pub(super) unsafe fn factorise<T: Field>(
+    sparse: &Sparse,
+    method: Method,
+    a: &mut Csr<T>,
+) -> Result<()> {
     macro_rules! either {
         ($lu:ident | $cholesky:ident $arguments:tt) => {
             match method {
@@ -116,16 +133,66 @@ pub(super) unsafe fn factorise<T: Field>(sparse: &Sparse, method: Method, a: &mu
     }
     let (info, properties) = (Info::empty(sparse)?, Properties::general()?);
     sparse.with_raw(|handle, op| {
-        let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
+        let Raw {
+            m,
+            nnz,
+            major,
+            minor,
+            ..
+        } = a.pattern.read_in(op)?;
         let (values, info) = (op.write(&mut a.values)?, op.keep(&info)?.as_raw());
         let (general, mut bytes) = (properties.as_raw(), 0);
         // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size.
         unsafe {
-            either!(csrilu0_buffer_size | csric0_buffer_size(handle, m, nnz, general, values.cast(), major, minor, info, &raw mut bytes))?;
+            either!(
+                csrilu0_buffer_size
+                    | csric0_buffer_size(
+                        handle,
+                        m,
+                        nnz,
+                        general,
+                        values.cast(),
+                        major,
+                        minor,
+                        info,
+                        &raw mut bytes
+                    )
+            )?;
             let workspace = sparse.workspace(bytes)?;
             let workspace = workspace.as_raw().cast();
-            sparse.allocating(|| either!(csrilu0_analysis | csric0_analysis(handle, m, nnz, general, values.cast(), major, minor, info, AFRESH, AUTO, workspace)))?;
-            either!(csrilu0 | csric0(handle, m, nnz, general, values.cast(), major, minor, info, AUTO, workspace))
+            sparse.allocating(|| {
+                either!(
+                    csrilu0_analysis
+                        | csric0_analysis(
+                            handle,
+                            m,
+                            nnz,
+                            general,
+                            values.cast(),
+                            major,
+                            minor,
+                            info,
+                            AFRESH,
+                            AUTO,
+                            workspace
+                        )
+                )
+            })?;
+            either!(
+                csrilu0
+                    | csric0(
+                        handle,
+                        m,
+                        nnz,
+                        general,
+                        values.cast(),
+                        major,
+                        minor,
+                        info,
+                        AUTO,
+                        workspace
+                    )
+            )
         }
     })
 }

@@ -10,5 +10,6 @@ pub use pivot::{PivotFault, ZeroPivot};
 use rocsparse_sys::{rocsparse_analysis_policy, rocsparse_solve_policy};
 pub use triangular::{Diagonal, TriangularSolver};
 
-const AFRESH: rocsparse_analysis_policy = rocsparse_analysis_policy::rocsparse_analysis_policy_force;
+const AFRESH: rocsparse_analysis_policy =
+    rocsparse_analysis_policy::rocsparse_analysis_policy_force;
 const AUTO: rocsparse_solve_policy = rocsparse_solve_policy::rocsparse_solve_policy_auto;

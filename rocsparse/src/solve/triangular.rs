@@ -87,13 +87,53 @@ impl<T: Field> TriangularSolver<T> {
         let (properties, info) = (Properties::triangular(stored, kind)?, Info::empty(sparse)?);
         let mut bytes = 0;
         sparse.with_raw(|handle, op| {
-            let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
-            let (values, part, info) = (op.read(a.values)?, properties.as_raw(), op.keep(&info)?.as_raw());
+            let Raw {
+                m,
+                nnz,
+                major,
+                minor,
+                ..
+            } = a.pattern.read_in(op)?;
+            let (values, part, info) = (
+                op.read(a.values)?,
+                properties.as_raw(),
+                op.keep(&info)?.as_raw(),
+            );
             // SAFETY: the indices are checked, and the workspace has its size.
             sparse.allocating(|| unsafe {
-                typed!(T, csrsv_buffer_size(handle, operation, m, nnz, part, values.cast(), major, minor, info, &raw mut bytes))?;
+                typed!(
+                    T,
+                    csrsv_buffer_size(
+                        handle,
+                        operation,
+                        m,
+                        nnz,
+                        part,
+                        values.cast(),
+                        major,
+                        minor,
+                        info,
+                        &raw mut bytes
+                    )
+                )?;
                 let workspace = sparse.workspace(bytes)?;
-                typed!(T, csrsv_analysis(handle, operation, m, nnz, part, values.cast(), major, minor, info, AFRESH, AUTO, workspace.as_raw().cast()))
+                typed!(
+                    T,
+                    csrsv_analysis(
+                        handle,
+                        operation,
+                        m,
+                        nnz,
+                        part,
+                        values.cast(),
+                        major,
+                        minor,
+                        info,
+                        AFRESH,
+                        AUTO,
+                        workspace.as_raw().cast()
+                    )
+                )
             })
         })?;
         Ok(Self {
@@ -125,17 +165,45 @@ impl<T: Field> TriangularSolver<T> {
         a.ensure_analysed("solve", &self.pattern, self.operation)?;
         check_vector("solve", "b", b, a.shape()[0])?;
         check_vector("solve", "x", x.as_vector(), a.shape()[0])?;
-        self.sparse.with_factors("solve", [alpha.into()], |handle, op, [alpha]| {
-            let Raw { m, nnz, major, minor, .. } = self.pattern.read_in(op)?;
-            let (values, b, x) = (op.read(a.values)?, b.read_in(op)?, x.write_in(op)?);
-            let (part, info) = (self.properties.as_raw(), op.keep(&self.for_vectors)?.as_raw());
-            let workspace = self.sparse.workspace(self.workspace_bytes)?;
-            // SAFETY: the analysis is of these checked indices, and the lengths agree. The workspace
-            // has its size, and carries nothing from one call to the next.
-            unsafe {
-                typed!(T, csrsv_solve(handle, self.operation, m, nnz, alpha.cast(), part, values.cast(), major, minor, info, b.cast(), x.cast(), AUTO, workspace.as_raw().cast()))
-            }
-        })
+        self.sparse
+            .with_factors("solve", [alpha.into()], |handle, op, [alpha]| {
+                let Raw {
+                    m,
+                    nnz,
+                    major,
+                    minor,
+                    ..
+                } = self.pattern.read_in(op)?;
+                let (values, b, x) = (op.read(a.values)?, b.read_in(op)?, x.write_in(op)?);
+                let (part, info) = (
+                    self.properties.as_raw(),
+                    op.keep(&self.for_vectors)?.as_raw(),
+                );
+                let workspace = self.sparse.workspace(self.workspace_bytes)?;
+                // SAFETY: the analysis is of these checked indices, and the lengths agree. The workspace
+                // has its size, and carries nothing from one call to the next.
+                unsafe {
+                    typed!(
+                        T,
+                        csrsv_solve(
+                            handle,
+                            self.operation,
+                            m,
+                            nnz,
+                            alpha.cast(),
+                            part,
+                            values.cast(),
+                            major,
+                            minor,
+                            info,
+                            b.cast(),
+                            x.cast(),
+                            AUTO,
+                            workspace.as_raw().cast()
+                        )
+                    )
+                }
+            })
     }
 
     /// Solves `A X = alpha B`, and overwrites `B` with `X`. See [`solve`](Self::solve).
@@ -150,7 +218,12 @@ impl<T: Field> TriangularSolver<T> {
         b: MatrixMut<'a, T>,
     ) -> Result<()> {
         const NAME: &str = "solve_matrix";
-        let (sparse, a, on_a, part) = (&self.sparse, a.into(), self.operation, self.properties.as_raw());
+        let (sparse, a, on_a, part) = (
+            &self.sparse,
+            a.into(),
+            self.operation,
+            self.properties.as_raw(),
+        );
         a.ensure_analysed(NAME, &self.pattern, on_a)?;
         let layout = Layout::of(NAME, "B", b.as_matrix(), [a.shape()[0], b.shape()[1]])?;
         if b.as_matrix().is_empty() {
@@ -168,28 +241,122 @@ impl<T: Field> TriangularSolver<T> {
                 refuse_capture(sparse.stream(), "the first solve_matrix")?;
                 let (info, b, alpha) = (Info::empty(sparse)?, b.as_matrix(), one::<T>());
                 sparse.with_raw(|handle, op| {
-                    let Raw { m, nnz, major, minor, .. } = self.pattern.read_in(op)?;
-                    let (values, b, info) = (op.read(a.values)?, b.read_in(op)?, op.keep(&info)?.as_raw());
+                    let Raw {
+                        m,
+                        nnz,
+                        major,
+                        minor,
+                        ..
+                    } = self.pattern.read_in(op)?;
+                    let (values, b, info) =
+                        (op.read(a.values)?, b.read_in(op)?, op.keep(&info)?.as_raw());
                     let (alpha, mut bytes) = (&raw const alpha, 0);
                     // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
                     sparse.allocating(|| unsafe {
-                        typed!(T, csrsm_buffer_size(handle, on_a, on_b, m, n, nnz, alpha.cast(), part, values.cast(), major, minor, b.cast(), ldb, info, AUTO, &raw mut bytes))?;
+                        typed!(
+                            T,
+                            csrsm_buffer_size(
+                                handle,
+                                on_a,
+                                on_b,
+                                m,
+                                n,
+                                nnz,
+                                alpha.cast(),
+                                part,
+                                values.cast(),
+                                major,
+                                minor,
+                                b.cast(),
+                                ldb,
+                                info,
+                                AUTO,
+                                &raw mut bytes
+                            )
+                        )?;
                         let workspace = sparse.workspace(bytes)?;
-                        typed!(T, csrsm_analysis(handle, on_a, on_b, m, n, nnz, alpha.cast(), part, values.cast(), major, minor, b.cast(), ldb, info, AFRESH, AUTO, workspace.as_raw().cast()))
+                        typed!(
+                            T,
+                            csrsm_analysis(
+                                handle,
+                                on_a,
+                                on_b,
+                                m,
+                                n,
+                                nnz,
+                                alpha.cast(),
+                                part,
+                                values.cast(),
+                                major,
+                                minor,
+                                b.cast(),
+                                ldb,
+                                info,
+                                AFRESH,
+                                AUTO,
+                                workspace.as_raw().cast()
+                            )
+                        )
                     })
                 })?;
                 kept.get_or_init(|| info)
             }
         };
         sparse.with_factors(NAME, [alpha.into()], |handle, op, [alpha]| {
-            let Raw { m, nnz, major, minor, .. } = self.pattern.read_in(op)?;
+            let Raw {
+                m,
+                nnz,
+                major,
+                minor,
+                ..
+            } = self.pattern.read_in(op)?;
             let (values, b, info) = (op.read(a.values)?, b.write_in(op)?, op.keep(info)?.as_raw());
             let mut bytes = 0;
             // SAFETY: as for the analysis, which depends on `B` only by whether it is one column.
             unsafe {
-                typed!(T, csrsm_buffer_size(handle, on_a, on_b, m, n, nnz, alpha.cast(), part, values.cast(), major, minor, b.cast(), ldb, info, AUTO, &raw mut bytes))?;
+                typed!(
+                    T,
+                    csrsm_buffer_size(
+                        handle,
+                        on_a,
+                        on_b,
+                        m,
+                        n,
+                        nnz,
+                        alpha.cast(),
+                        part,
+                        values.cast(),
+                        major,
+                        minor,
+                        b.cast(),
+                        ldb,
+                        info,
+                        AUTO,
+                        &raw mut bytes
+                    )
+                )?;
                 let workspace = sparse.workspace(bytes)?;
-                typed!(T, csrsm_solve(handle, on_a, on_b, m, n, nnz, alpha.cast(), part, values.cast(), major, minor, b.cast(), ldb, info, AUTO, workspace.as_raw().cast()))
+                typed!(
+                    T,
+                    csrsm_solve(
+                        handle,
+                        on_a,
+                        on_b,
+                        m,
+                        n,
+                        nnz,
+                        alpha.cast(),
+                        part,
+                        values.cast(),
+                        major,
+                        minor,
+                        b.cast(),
+                        ldb,
+                        info,
+                        AUTO,
+                        workspace.as_raw().cast()
+                    )
+                )
             }
         })
     }
@@ -206,9 +373,25 @@ impl<T: Field> TriangularSolver<T> {
         };
         let diagonal = self.sparse.stream().alloc::<T>(positions.len())?;
         self.sparse.with_raw(|handle, op| {
-            let (count, from, at) = (positions.len() as i32, op.read(a.values)?, op.read(positions)?);
+            let (count, from, at) = (
+                positions.len() as i32,
+                op.read(a.values)?,
+                op.read(positions)?,
+            );
             // SAFETY: the positions are from the pattern of these values, and each has its room.
-            unsafe { typed!(T, gthr(handle, count, from.cast(), diagonal.as_raw().cast(), at, BASE)) }
+            unsafe {
+                typed!(
+                    T,
+                    gthr(
+                        handle,
+                        count,
+                        from.cast(),
+                        diagonal.as_raw().cast(),
+                        at,
+                        BASE
+                    )
+                )
+            }
         })?;
         let fault = PivotFault::Zero;
         Ok((diagonal.to_vec()?.into_iter().position(is_zero)).map(|row| ZeroPivot { row, fault }))

@@ -18,14 +18,19 @@ fn assert_holds<T: Number, F: Format>(sparse: &Sparse, a: &SparseMatrix<T, F>, h
 fn convert<T: Number>(sparse: &Sparse, shape: [usize; 2], density: f64, block: usize) {
     let host = Dense::random::<T>(1, shape, density);
     let csr = host.csr::<T>(sparse);
-    in_each_format!(sparse, csr, [to_csr(), to_csc(), to_coo(), to_bsr(block)], |a| {
-        assert_holds(sparse, &a, &host)
-    });
+    in_each_format!(
+        sparse,
+        csr,
+        [to_csr(), to_csc(), to_coo(), to_bsr(block)],
+        |a| { assert_holds(sparse, &a, &host) }
+    );
     let transposed = sparse.transpose(&sparse.to_coo(&csr).unwrap()).unwrap();
     assert_well_formed(sparse, &transposed);
     Dense::of(&transposed).assert_near::<T>(&host.t(), "transpose");
     for order in ORDERS {
-        let found = sparse.sparsify(host.upload::<T>(sparse, order).view()).unwrap();
+        let found = sparse
+            .sparsify(host.upload::<T>(sparse, order).view())
+            .unwrap();
         assert_well_formed(sparse, &found);
         assert_eq!(found.nnz(), csr.nnz());
         Dense::of(&found).assert_near::<T>(&host, "sparsify");
@@ -54,12 +59,25 @@ fn matrices_without_entries_convert() {
 fn each_format_is_laid_out_as_documented() {
     let sparse = sparse();
     let stream = sparse.stream();
-    let host = Dense::new([2, 4], |i, j| [[0.0, 1.0, 0.0, 2.0], [3.0, 0.0, 0.0, 0.0]][i][j].into());
+    let host = Dense::new([2, 4], |i, j| {
+        [[0.0, 1.0, 0.0, 2.0], [3.0, 0.0, 0.0, 0.0]][i][j].into()
+    });
     let triplets = [(1, 0, 3f32), (0, 3, 1.5), (0, 1, 1.0), (0, 3, 0.5)];
 
-    let a = Csr::from_host(stream, [2, 4], &[0usize, 2, 3], &[1, 3, 0], &[1f32, 2.0, 3.0]).unwrap();
+    let a = Csr::from_host(
+        stream,
+        [2, 4],
+        &[0usize, 2, 3],
+        &[1, 3, 0],
+        &[1f32, 2.0, 3.0],
+    )
+    .unwrap();
     assert_holds(&sparse, &a, &host);
-    assert_holds(&sparse, &Csr::from_triplets(stream, [2, 4], triplets).unwrap(), &host);
+    assert_holds(
+        &sparse,
+        &Csr::from_triplets(stream, [2, 4], triplets).unwrap(),
+        &host,
+    );
 
     let a = Csc::from_triplets(stream, [2, 4], triplets).unwrap();
     assert_eq!(a.offsets().to_vec().unwrap(), [0, 1, 2, 2, 3]);
@@ -74,7 +92,14 @@ fn each_format_is_laid_out_as_documented() {
 
     let values = [0f32, 1.0, 3.0, 0.0, 0.0, 2.0, 0.0, 0.0];
     let a = Bsr::from_host(stream, [2, 4], 2, &[0i64, 2], &[0, 1], &values).unwrap();
-    let a = Bsr::from_device(stream, [2, 4], a.block_size(), a.offsets(), a.columns(), a.values());
+    let a = Bsr::from_device(
+        stream,
+        [2, 4],
+        a.block_size(),
+        a.offsets(),
+        a.columns(),
+        a.values(),
+    );
     assert_holds(&sparse, &a.unwrap(), &host);
 }
 
@@ -84,18 +109,27 @@ fn values_can_change_but_indices_cannot() {
     let sparse = sparse();
     let stream = sparse.stream();
     let mut indices = stream.upload(&[0i64, 1]).unwrap();
-    let (x, mut y) = (stream.upload(&[1f32, 10.0]).unwrap(), stream.zeros(2).unwrap());
+    let (x, mut y) = (
+        stream.upload(&[1f32, 10.0]).unwrap(),
+        stream.zeros(2).unwrap(),
+    );
     let mut a = Coo::from_device(stream, [2, 2], &indices, &indices, &x).unwrap();
     stream.fill(&mut indices, 1 << 20).unwrap();
     stream.fill(a.values_mut(), 2.0).unwrap();
     let other = a.with_values(&x).unwrap();
     let views = [a.view(), a.view_with(&x).unwrap(), other.view()];
-    for (a, wanted) in views.into_iter().zip([[2.0, 20.0], [1.0, 100.0], [1.0, 100.0]]) {
+    for (a, wanted) in views
+        .into_iter()
+        .zip([[2.0, 20.0], [1.0, 100.0], [1.0, 100.0]])
+    {
         sparse.spmv(1.0, a, &x, 0.0, &mut y).unwrap();
         assert_eq!(y.to_vec().unwrap(), wanted);
     }
     let version = sparse.version().unwrap();
-    assert!(version.split('.').next().unwrap().parse::<u32>().unwrap() >= 3, "{version}");
+    assert!(
+        version.split('.').next().unwrap().parse::<u32>().unwrap() >= 3,
+        "{version}"
+    );
 }
 
 mod full {

@@ -10,12 +10,21 @@ use crate::support::*;
 fn products_replay_after_their_handle_and_matrices_are_dropped() {
     let sparse = sparse();
     let stream = sparse.stream().clone();
-    let (host, input) = (definite::<f64>(8, 0.4), Dense::random::<f64>(2, [8, 1], 1.0));
+    let (host, input) = (
+        definite::<f64>(8, 0.4),
+        Dense::random::<f64>(2, [8, 1], 1.0),
+    );
     let csr = host.csr::<f64>(&sparse);
     let (csc, coo) = (sparse.to_csc(&csr).unwrap(), sparse.to_coo(&csr).unwrap());
-    let (bsr, plan) = (sparse.to_bsr(&csr, 2).unwrap(), sparse.plan_spmv(&csr).unwrap());
+    let (bsr, plan) = (
+        sparse.to_bsr(&csr, 2).unwrap(),
+        sparse.plan_spmv(&csr).unwrap(),
+    );
     let mut sampled = csr.with_values(csr.values()).unwrap();
-    let (mut x, mut y) = (stream.zeros::<f64>(8).unwrap(), stream.zeros::<f64>(8).unwrap());
+    let (mut x, mut y) = (
+        stream.zeros::<f64>(8).unwrap(),
+        stream.zeros::<f64>(8).unwrap(),
+    );
     let (later, one) = (input.vector::<f64>(&sparse), stream.upload(&[1.0]).unwrap());
     let record = || {
         plan.spmv(1.0, &csr, &x, 0.0, &mut y)?;
@@ -33,7 +42,9 @@ fn products_replay_after_their_handle_and_matrices_are_dropped() {
         graph.launch().unwrap();
         Dense::column(&y).assert_near::<f64>(&host.times(&input).mix(9.0, 0.0, &input), "replay");
     }
-    let outer = input.times(&input.t()).keep(|i, j| host.at(i, j) != C::ZERO);
+    let outer = input
+        .times(&input.t())
+        .keep(|i, j| host.at(i, j) != C::ZERO);
     Dense::of(&sampled).assert_near::<f64>(&outer, "sddmm");
 }
 
@@ -42,9 +53,18 @@ fn products_replay_after_their_handle_and_matrices_are_dropped() {
 fn solves_replay_and_what_waits_is_refused_without_harm() {
     let sparse = sparse();
     let (stream, host) = (sparse.stream(), definite::<f64>(6, 1.0));
-    let (a, input) = (host.csr::<f64>(&sparse), Dense::random::<f64>(2, [6, 1], 1.0));
-    let (lu, cholesky) = (sparse.ilu0(&a).unwrap().unwrap(), sparse.ic0(&a).unwrap().unwrap());
-    let solver = sparse.triangular_solver(&a, Triangle::Lower, Diagonal::Stored).unwrap().unwrap();
+    let (a, input) = (
+        host.csr::<f64>(&sparse),
+        Dense::random::<f64>(2, [6, 1], 1.0),
+    );
+    let (lu, cholesky) = (
+        sparse.ilu0(&a).unwrap().unwrap(),
+        sparse.ic0(&a).unwrap().unwrap(),
+    );
+    let solver = sparse
+        .triangular_solver(&a, Triangle::Lower, Diagonal::Stored)
+        .unwrap()
+        .unwrap();
     let [mut b, mut x, mut z] = [(); 3].map(|()| stream.zeros::<f64>(6).unwrap());
     let sides = Dense::random::<f64>(3, [6, 2], 1.0);
     let [mut warm, mut many] = [(); 2].map(|()| sides.upload::<f64>(&sparse, Order::ColumnMajor));
@@ -73,7 +93,10 @@ fn solves_replay_and_what_waits_is_refused_without_harm() {
     graph.launch().unwrap();
     // The matrix is full, so its incomplete factors are exact.
     for x in [x, z] {
-        host.times(&Dense::column(&x)).assert_near::<f64>(&input, "replay");
+        host.times(&Dense::column(&x))
+            .assert_near::<f64>(&input, "replay");
     }
-    host.keep(|i, j| i >= j).times(&many.download()).assert_near::<f64>(&sides, "matrix");
+    host.keep(|i, j| i >= j)
+        .times(&many.download())
+        .assert_near::<f64>(&sides, "matrix");
 }

@@ -19,7 +19,10 @@ fn matrices_and_slices_of_sprs_go_there_and_back() {
         let csr = Csr::from_sprs(stream, given).unwrap();
         Dense::of(&csr).assert_near::<f64>(&host, "from_sprs");
         assert_eq!(csr.to_sprs().unwrap(), by_rows);
-        assert_eq!(Csc::from_sprs(stream, given).unwrap().to_sprs().unwrap(), by_columns);
+        assert_eq!(
+            Csc::from_sprs(stream, given).unwrap().to_sprs().unwrap(),
+            by_columns
+        );
     }
     // Its offsets do not start at zero.
     let slice = Csr::from_sprs(stream, &by_rows.slice_outer(3..6)).unwrap();

@@ -112,7 +112,9 @@ impl Dense {
     pub(crate) fn triplets<T: Number>(&self) -> Vec<(usize, usize, T)> {
         let entries = (self.elements.iter().enumerate()).filter(|(_, value)| **value != C::ZERO);
         let n = self.shape[1];
-        entries.map(|(k, &value)| (k / n, k % n, T::narrow(value))).collect()
+        entries
+            .map(|(k, &value)| (k / n, k % n, T::narrow(value)))
+            .collect()
     }
 
     pub(crate) fn csr<T: Number>(&self, sparse: &Sparse) -> Csr<T> {
@@ -129,7 +131,11 @@ impl Dense {
     pub(crate) fn upload<T: Number>(&self, sparse: &Sparse, order: Order) -> Operand<T> {
         let elements: Vec<_> = self.laid_out(order).into_iter().map(T::narrow).collect();
         let (buffer, shape) = (sparse.stream().upload(&elements).unwrap(), self.shape);
-        Operand { buffer, shape, order }
+        Operand {
+            buffer,
+            shape,
+            order,
+        }
     }
 
     pub(crate) fn vector<T: Number>(&self, sparse: &Sparse) -> Buffer<T> {
@@ -190,5 +196,12 @@ pub(crate) fn factors<T: Number>() -> [T; 2] {
 
 /// Demands that indices which rocSPARSE made would pass the check that a user's do.
 pub(crate) fn assert_well_formed<T: Number>(sparse: &Sparse, a: &Csr<T>) {
-    Csr::from_device(sparse.stream(), a.shape(), a.offsets(), a.columns(), a.values()).unwrap();
+    Csr::from_device(
+        sparse.stream(),
+        a.shape(),
+        a.offsets(),
+        a.columns(),
+        a.values(),
+    )
+    .unwrap();
 }

@@ -43,7 +43,10 @@ pub(crate) fn heard(work: impl FnOnce()) -> String {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     if Library::Roctx.loaded().is_none() {
         // As the older tracer does, bring in the file that has the callback.
-        let old = Library::Roctx.locate().unwrap().with_file_name("libroctx64.so.4");
+        let old = Library::Roctx
+            .locate()
+            .unwrap()
+            .with_file_name("libroctx64.so.4");
         load_stub("libtracer.so", "", Some(&old));
     }
     let library = Library::Roctx.load().unwrap();

@@ -1,0 +1,11 @@
+//! The example that uses ROCTx.
+
+#![cfg(feature = "roctx")]
+
+mod support;
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn ranges_is_right() {
+    support::assert_checks_itself(env!("CARGO_BIN_EXE_ranges"), &["100", "3"]);
+}
