@@ -10,7 +10,7 @@ use rocblas::Field;
 
 use crate::error::ensure_shape;
 use crate::handle::refuse_capture;
-use crate::{Result, Sparse, SparseView};
+use crate::{Error, Result, Sparse, SparseView};
 
 /// The first row at which a solve or a factorisation breaks down.
 ///
@@ -73,7 +73,20 @@ pub(super) fn ensure_analysable<T: Field>(
 ) -> Result<()> {
     refuse_capture(sparse.stream(), routine)?;
     a.ensure_csr(routine)?;
-    ensure_shape(routine, "A", a.shape(), [a.shape()[0]; 2])
+    ensure_shape(routine, "A", a.shape(), [a.shape()[0]; 2])?;
+    ensure_launchable(routine, a.shape()[0], 1)
+}
+
+/// The kernels give a row a wave, or a thread for each column rounded up to whole groups. A launch
+/// has fewer than 2^32 threads, and rocSPARSE does not notice one that fails.
+pub(super) fn ensure_launchable(routine: &'static str, rows: usize, columns: usize) -> Result<()> {
+    let group = columns.clamp(64, 1024).next_power_of_two();
+    let threads = rows.next_multiple_of(16) as u64 * columns.next_multiple_of(group) as u64;
+    if u32::try_from(threads).is_err() {
+        let reason = format_args!("{rows} rows by {columns} columns are too many for one kernel");
+        return Err(Error::inexpressible(routine, reason));
+    }
+    Ok(())
 }
 
 impl Rows {
@@ -97,5 +110,17 @@ impl Rows {
                 Ok((range.start + found.map_err(|_| ZeroPivot { row, fault })?) as i32)
             })
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_solve_stays_below_the_threads_of_a_launch() {
+        let fits = |rows, columns| ensure_launchable("solve", rows, columns).is_ok();
+        assert!(fits((1 << 26) - 16, 64) && !fits(1 << 26, 1));
+        assert!(fits(1 << 25, 64) && !fits(1 << 25, 65));
     }
 }

@@ -7,7 +7,7 @@ use hip::{Buffer, Resource};
 use rocblas::{Factor, Field, MatrixMut, Order, Triangle, Vector, VectorMut};
 use rocsparse_sys::rocsparse_operation;
 
-use super::pivot::{Rows, ensure_analysable};
+use super::pivot::{Rows, ensure_analysable, ensure_launchable};
 use super::{AFRESH, AUTO, PivotFault, ZeroPivot};
 use crate::dense::{Layout, check_vector};
 use crate::descriptor::{BASE, Info, PLAIN, Properties};
@@ -229,6 +229,7 @@ impl<T: Field> TriangularSolver<T> {
         if b.as_matrix().is_empty() {
             return Ok(());
         }
+        ensure_launchable(NAME, b.shape()[0], b.shape()[1])?;
         let (n, ldb) = (layout.shape[1], layout.leading);
         let on_b = match layout.order {
             Order::ColumnMajor => PLAIN,
