@@ -86,6 +86,16 @@ pub enum Component {
     Hipsparselt,
     /// ROCdbgapi.
     Dbgapi,
+    /// rocWMMA's headers, for ROCm 7 only.
+    Rocwmma,
+    /// rocPRIM's headers.
+    Rocprim,
+    /// hipCUB's headers.
+    Hipcub,
+    /// rocThrust's headers.
+    Rocthrust,
+    /// Composable Kernel.
+    ComposableKernel,
     /// AMD's `rocblas-test` and its data, which come only when asked for.
     RocblasTests,
     /// AMD's `rocfft-test`, which comes only when asked for.
@@ -111,7 +121,7 @@ impl Component {
             (Self::Hip, _) => &["libamdhip64-dev", "libhsa-runtime-dev", "rocminfo"],
             (Self::Rocblas, _) => &["librocblas-dev"],
             (Self::Rocfft, _) => &["librocfft-dev"],
-            (Self::Rccl | Self::Hipblaslt | Self::Hipsparselt, Series::Six) => &[],
+            (Self::Rccl | Self::Hipblaslt | Self::Hipsparselt | Self::Rocwmma, Series::Six) => &[],
             (Self::Rccl, _) => &["librccl-dev"],
             (Self::Amdsmi, _) => &["libamd-smi-dev"],
             (Self::Hipblaslt, _) => &["libhipblaslt-dev", "libhipblas-common-dev"],
@@ -127,6 +137,11 @@ impl Component {
             (Self::Hipsparse, _) => &["libhipsparse-dev"],
             (Self::Hipsparselt, _) => &["libhipsparselt-dev"],
             (Self::Dbgapi, _) => &["amd-dbgapi-dev"],
+            (Self::Rocwmma, _) => &["librocwmma-dev"],
+            (Self::Rocprim, _) => &["librocprim-dev"],
+            (Self::Hipcub, _) => &["libhipcub-dev", "librocprim-dev"],
+            (Self::Rocthrust, _) => &["librocthrust-dev", "librocprim-dev"],
+            (Self::ComposableKernel, _) => &["libcomposable-kernel-dev"],
             (Self::RocblasTests, Series::Six) => &["librocblas-dev", "librocblas4-tests"],
             (Self::RocblasTests, _) => &["librocblas-dev", "librocblas5-tests"],
             (Self::RocfftTests, _) => &["librocfft-dev", "librocfft0-tests"],

@@ -29,6 +29,11 @@ pub(crate) const FURTHER: &[&str] = &[
     "hipsparse",
     "hipsparselt",
     "dbgapi",
+    "rocwmma",
+    "rocprim",
+    "hipcub",
+    "rocthrust",
+    "composable-kernel",
 ];
 
 const NOT_IN_DEBIANS_6: [&str; 3] = ["rccl", "hipblaslt", "hipsparselt"];
@@ -50,8 +55,16 @@ impl Runner {
         let program = Path::new(&self.command[0]).file_name().unwrap_or_default();
         let mut libraries = libraries_for(&package, &program.to_string_lossy());
         let is_6 = self.rocm.as_deref() == Some("6");
+        let is_full = !self.command.iter().any(|word| word == "full::");
         let is_left_out = |name: &&&str| {
-            (is_6 && NOT_IN_DEBIANS_6.contains(name)) || (self.quick && !USUAL.contains(name))
+            (is_6 && NOT_IN_DEBIANS_6.contains(name))
+                || (self.quick && !USUAL.contains(name))
+                // Debian's build for 6 loads, but looks for its compiler where it was built.
+                || (**name == "miopen" && is_6 && !package.ends_with("-sys"))
+                // All its tests are in `full`, and it is 195 MB.
+                || (**name == "composable-kernel" && !is_full)
+                // Debian's package lacks the folder `internal`, without which nothing compiles.
+                || (**name == "rocwmma" && env::var_os("ROCWMMA_INCLUDE_DIR").is_none())
         };
         if let Some(name) = libraries.iter().find(is_left_out) {
             eprintln!("xtask: this run is without {name}, so the tests that need it stay ignored");
@@ -65,7 +78,7 @@ impl Runner {
     }
 }
 
-/// The libraries that a test program loads. Its package is named after one, or else its file is.
+/// The libraries that a test program loads. Its file is named after one, or else its package is.
 pub(crate) fn libraries_for(package: &str, program: &str) -> Vec<&'static str> {
     let own = package.trim_start_matches("rocm-").trim_end_matches("-sys");
     let file = program
@@ -73,8 +86,8 @@ pub(crate) fn libraries_for(package: &str, program: &str) -> Vec<&'static str> {
         .next()
         .unwrap_or_default()
         .replace('_', "-");
-    let mut names = USUAL.iter().chain(FURTHER).copied();
-    match (names.find(|name| [own, &file].contains(name)), own) {
+    let known = |wanted: &str| USUAL.iter().chain(FURTHER).find(|&&name| name == wanted);
+    match (known(&file).or(known(own)).copied(), own) {
         (Some(library), _) => vec![library],
         (None, "examples" | "doctor") => vec!["rocblas", "rocfft", "amdsmi"],
         (None, "top") => vec!["amdsmi"],
@@ -90,6 +103,7 @@ mod tests {
     fn a_test_program_gets_only_its_own_libraries() {
         assert_eq!(libraries_for("rocm-rccl-sys", "rccl_sys-1f"), ["rccl"]);
         assert_eq!(libraries_for("rocm-examples", "rccl-1f"), ["rccl"]);
+        assert_eq!(libraries_for("rocm-hip", "rocprim-1f"), ["rocprim"]);
         assert_eq!(libraries_for("rocm-sim-driver", "hip-1f"), ["hip"]);
         assert!(!libraries_for("rocm-examples", "examples-1f").contains(&"rccl"));
     }

@@ -26,6 +26,18 @@ pub(super) fn libraries() -> Option<BTreeSet<PathBuf>> {
     has_comgr.then_some(libraries)
 }
 
+/// The version in the name of LLVM's library, such as `libLLVM.so.22.1`, if it has one of its own.
+pub(super) fn llvm_major() -> Option<u32> {
+    let llvm = libraries()?
+        .into_iter()
+        .find(|path| is_named(path, "libLLVM"))?;
+    let mut numbers = llvm
+        .file_name()?
+        .to_str()?
+        .split(|c: char| !c.is_ascii_digit());
+    numbers.find_map(|number| number.parse().ok())
+}
+
 /// Asks comgr before hipRTC does: in ROCm 6 that frees memory twice if the answer is no.
 pub(super) fn check_target(operation: &'static str, target: &str) -> Result<()> {
     if knows(target) == Some(false) {

@@ -30,6 +30,7 @@ mod comgr;
 mod link;
 mod program;
 mod raw;
+mod toolchain;
 
 pub use cache::Cache;
 use hip_sys::hiprtcResult;

@@ -9,7 +9,7 @@ use rocm_loader::Library;
 
 use super::cache::Slot;
 use super::raw::{Product, RawProgram};
-use super::{Bitcode, Cache, Output, comgr};
+use super::{Bitcode, Cache, Output, comgr, toolchain};
 use crate::call::c_string;
 use crate::code::Origin;
 use crate::{CodeObject, Device, Error, Result};
@@ -27,6 +27,7 @@ pub struct Program {
     headers: BTreeMap<String, String>,
     options: Vec<OsString>,
     expressions: Vec<String>,
+    has_device_libraries: bool,
     cache: Cache,
 }
 
@@ -39,6 +40,7 @@ impl Program {
             headers: BTreeMap::new(),
             options: Vec::new(),
             expressions: Vec::new(),
+            has_device_libraries: false,
             cache: Cache::Default,
         }
     }
@@ -77,6 +79,17 @@ impl Program {
     /// Adds a folder to the include path, before the install's.
     pub fn include_dir(self, folder: impl AsRef<Path>) -> Self {
         self.option("-I").option(folder.as_ref())
+    }
+
+    /// Lets the source include rocPRIM, hipCUB, rocThrust, rocWMMA, Composable Kernel and the C++
+    /// standard library, by compiling it with the headers that `hipcc` would use.
+    ///
+    /// The machine needs those libraries' headers, HIP's, Clang's and those of `libstdc++`. It
+    /// takes longer to compile, and `__HIPCC_RTC__` is not defined.
+    #[doc(alias("rocprim", "hipcub", "thrust", "rocwmma", "ck", "std"))]
+    pub fn device_libraries(mut self) -> Self {
+        self.has_device_libraries = true;
+        self
     }
 
     /// Names a kernel or a global in C++, such as `ops::sum<float, 4>`. A template is instantiated,
@@ -189,11 +202,12 @@ impl Program {
         }
         let mut options = vec![format!("--offload-arch={target}").into()];
         options.extend((product == Product::Bitcode).then(|| "-fgpu-rdc".into()));
+        let install = crate::load_library(Library::Hiprtc)?.install();
+        if self.has_device_libraries {
+            options.extend(toolchain::options(install.root())?);
+        }
         options.extend(self.options.iter().cloned());
-        if let Some(folder) = crate::load_library(Library::Hiprtc)?
-            .install()
-            .include_dir()
-        {
+        if let Some(folder) = install.include_dir() {
             options.extend(["-I".into(), folder.into()]);
         }
         Ok(options)

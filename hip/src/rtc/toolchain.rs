@@ -1,0 +1,90 @@
+//! The headers that `hipcc` compiles with, which hipRTC replaces with a small one of its own.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::comgr;
+use crate::{Error, ErrorKind, Result};
+
+/// What Clang puts before every HIP source.
+const WRAPPER: &str = "__clang_hip_runtime_wrapper.h";
+
+/// The options that make hipRTC read a source as `hipcc` would, with the install at `root`.
+pub(super) fn options(root: &Path) -> Result<Vec<OsString>> {
+    let clang = clang_headers(root, comgr::llvm_major()).ok_or_else(|| {
+        let reason = format_args!(
+            "device_libraries needs Clang's own headers, such as {WRAPPER}, and {} has none for \
+             its compiler: install rocm-llvm, or Debian's libclang-common-N-dev",
+            root.display()
+        );
+        Error::refused("compile", ErrorKind::NotSupported, reason)
+    })?;
+    // The built-in header clashes with HIP's own, and lacks the host API that templates mention.
+    let mut options = Vec::from(["--hiprtc-no-builtin-header", "-U__HIPCC_RTC__"].map(Into::into));
+    // The libraries need it, and ROCm 6 starts from an older one.
+    options.push("-std=c++17".into());
+    // These wrap the standard library's headers, which in turn wrap Clang's others.
+    options.extend(["-isystem".into(), clang.join("cuda_wrappers").into()]);
+    options.extend(["-idirafter".into(), clang.into()]);
+    // rocPRIM calls the host's `memset` without including its header.
+    for header in [WRAPPER, "cstring", "hip/hip_runtime.h"] {
+        options.extend(["-include".into(), header.into()]);
+    }
+    Ok(options)
+}
+
+/// `major` is known where LLVM is a library of its own, and `root` may then hold several.
+fn clang_headers(root: &Path, major: Option<u32>) -> Option<PathBuf> {
+    let debians = format!("lib/llvm-{}/lib", major.unwrap_or_default());
+    let layouts = [
+        "lib/llvm/lib",
+        "llvm/lib",
+        "lib64/rocm/llvm/lib",
+        &debians,
+        "lib",
+    ];
+    layouts.into_iter().find_map(|layout| {
+        let versions = fs::read_dir(root.join(layout).join("clang")).ok()?;
+        let found = versions.flatten().filter_map(|entry| {
+            let version: u32 = entry
+                .file_name()
+                .to_str()?
+                .split('.')
+                .next()?
+                .parse()
+                .ok()?;
+            let headers = entry.path().join("include");
+            (major.is_none_or(|major| major == version) && headers.join(WRAPPER).is_file())
+                .then_some((version, headers))
+        });
+        found.max().map(|(_, headers)| headers)
+    })
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/device-libraries.md")]
+struct Manual;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_headers_are_those_of_the_compilers_version() {
+        let root = tempfile::tempdir().unwrap();
+        let install = |folder: &str| {
+            let headers = root.path().join(folder).join("include");
+            fs::create_dir_all(&headers).unwrap();
+            fs::write(headers.join(WRAPPER), "").unwrap();
+            Some(headers)
+        };
+        let older = install("lib/llvm-21/lib/clang/21");
+        install("lib/llvm-22/lib/clang/22");
+        assert_eq!(clang_headers(root.path(), Some(21)), older);
+        assert_eq!(clang_headers(root.path(), Some(20)), None);
+        install("lib/llvm/lib/clang/9.0.1");
+        let amds = install("lib/llvm/lib/clang/19");
+        assert_eq!(clang_headers(root.path(), None), amds);
+    }
+}
