@@ -57,6 +57,15 @@ impl Simulation {
             Some(prefix) => prefix,
             None => self.use_debians(&cache, &driver, &mut command)?,
         };
+        // Whatever the user has set, or a real GPU would later go by simulated timings. The cache's
+        // name does not tell MIOpen's builds apart, so each install has its own.
+        let mut hasher = DefaultHasher::new();
+        prefix.hash(&mut hasher);
+        let miopen = format!("miopen-{:016x}", hasher.finish());
+        let miopen = cache.private_folder("kernels")?.join(miopen);
+        command
+            .env("MIOPEN_USER_DB_PATH", &miopen)
+            .env("MIOPEN_CUSTOM_CACHE_DIR", &miopen);
         let mut search_path = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
         search_path.push(":");
         search_path.push(listable(&prefix)?.join("bin"));
@@ -79,6 +88,9 @@ impl Simulation {
             .env("ROCM_SIM_LOADER", libraries.join(loader))
             .env("ROCM_SIM_LIBRARY_PATH", env::join_paths(library_path)?)
             .env("ROCM_PATH", &usr)
+            .env("MIOPEN_SYSTEM_DB_PATH", usr.join("share/miopen/db"))
+            // Debian's MIOpen lists solvers whose assembly it lacks, and a search fails at the first.
+            .env("MIOPEN_DEBUG_GCN_ASM_KERNELS", "0")
             .env_remove("HIP_PATH");
         if path_in("ROCFFT_RTC_CACHE_PATH").is_none() {
             // Compiling a plan's kernels takes far longer than simulating them.

@@ -92,6 +92,16 @@ pub(crate) const HIPBLAS: History = History {
 
 pub(crate) const ROCFFT: History = History::of_soname(0);
 
+pub(crate) const MIOPEN: History = History {
+    // Absent from 6.4, and present in 7.2.
+    added: &[(
+        "7.2",
+        "miopenBatchNorm.*Activation miopenExecuteFusionPlan_v2 miopen(Get|Set)TuningPolicy \
+         miopenLayerNormBackward miopenGetLayerNormBackwardWorkspaceSize",
+    )],
+    ..History::of_soname(1)
+};
+
 pub(crate) const RCCL: History = History {
     added: &[("6.2", "ncclComm(Der|R)egister ncclMem(Alloc|Free)")],
     // These two start with their own size and version.

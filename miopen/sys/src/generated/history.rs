@@ -10,6 +10,11 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 1,
     added: &[
+        ("7.2", "\
+            miopenBatchNormBackwardActivation miopenBatchNormForwardInferenceActivation \
+            miopenBatchNormForwardTrainingActivation miopenExecuteFusionPlan_v2 \
+            miopenGetLayerNormBackwardWorkspaceSize miopenGetTuningPolicy \
+            miopenLayerNormBackward miopenSetTuningPolicy"),
     ],
     changed: &[
     ],

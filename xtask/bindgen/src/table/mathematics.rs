@@ -183,7 +183,7 @@ pub(super) const MIOPEN: Package = Package {
     statuses: &["miopenStatus_t"],
     defines: &["MIOPEN_BETA_API=1"],
     internal: r"^(export|config).*\.h$",
-    history: History::of_soname(1),
+    history: history::MIOPEN,
     libraries: &[(
         Library::Miopen,
         &[

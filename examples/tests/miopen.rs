@@ -1,0 +1,18 @@
+//! The example that needs MIOpen. The file has the name of the library to unpack for it.
+
+#![cfg(feature = "miopen")]
+
+mod support;
+
+use std::process::Command;
+
+use crate::support::{assert_checks_itself, assert_fails_with};
+
+const CONVOLVE: &str = env!("CARGO_BIN_EXE_convolve");
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn convolve_is_right() {
+    assert_checks_itself(CONVOLVE, &["2", "3", "9"]);
+    assert_fails_with(Command::new(CONVOLVE).args(["2", "3", "2"]), "does not fit");
+}

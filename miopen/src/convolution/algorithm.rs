@@ -1,0 +1,69 @@
+//! The ways in which MIOpen can compute a pass.
+
+use std::time::Duration;
+
+use miopen_sys::{miopenConvAlgorithm_t as Raw, miopenConvSolution_t};
+
+/// One of MIOpen's solvers, from [`Plan::algorithms`](crate::Plan::algorithms) or
+/// [`Plan::search`](crate::Plan::search).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[doc(alias = "miopenConvSolution_t")]
+pub struct Algorithm {
+    /// MIOpen's number for the solver, which [`Plan::select`](crate::Plan::select) takes.
+    pub id: u64,
+    /// How it works.
+    pub method: Method,
+    /// The memory that each call takes from the cache.
+    pub workspace_bytes: usize,
+    /// What it took, if it comes from a search.
+    pub time: Option<Duration>,
+}
+
+/// A family of algorithms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// A matrix product in rocBLAS, on an unrolled copy of the input.
+    Gemm,
+    /// A matrix product without that copy.
+    ImplicitGemm,
+    /// The sums as they are defined.
+    Direct,
+    /// Winograd's minimal filtering.
+    Winograd,
+    /// Fourier transforms.
+    Fft,
+    /// One from a newer MIOpen.
+    Other,
+}
+
+/// How hard [`Plan::search`](crate::Plan::search) tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Search {
+    /// Times each algorithm as it is.
+    Quick,
+    /// Also tunes each algorithm's parameters, which can take many minutes.
+    Exhaustive,
+}
+
+impl Algorithm {
+    pub(super) fn new(raw: &miopenConvSolution_t, is_timed: bool) -> Self {
+        let method = match raw.algorithm {
+            Raw::miopenConvolutionAlgoGEMM => Method::Gemm,
+            Raw::miopenConvolutionAlgoImplicitGEMM => Method::ImplicitGemm,
+            Raw::miopenConvolutionAlgoDirect => Method::Direct,
+            Raw::miopenConvolutionAlgoWinograd => Method::Winograd,
+            Raw::miopenConvolutionAlgoFFT => Method::Fft,
+            _ => Method::Other,
+        };
+        let time = Duration::try_from_secs_f32(raw.time / 1000.0).ok();
+        Self {
+            id: raw.solution_id,
+            method,
+            workspace_bytes: raw.workspace_size,
+            time: time.filter(|_| is_timed),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Checked views of buffers.
+
+use half::{bf16, f16};
+use hip::{Pod, Slice, SliceMut};
+use miopen_sys::miopenDataType_t;
+
+use crate::{Error, Result, Shape};
+
+mod sealed {
+    pub trait Sealed {
+        const TYPE: miopen_sys::miopenDataType_t;
+        const NAME: &str;
+    }
+}
+
+/// What a tensor holds: `f32`, [`f16`](struct@f16) or [`bf16`].
+pub trait Element: Pod + Default + Send + Sync + sealed::Sealed {}
+
+macro_rules! elements {
+    ($($element:ty => $name:ident),*) => {$(
+        impl Element for $element {}
+
+        impl sealed::Sealed for $element {
+            const TYPE: miopenDataType_t = miopenDataType_t::$name;
+            const NAME: &str = stringify!($element);
+        }
+    )*};
+}
+
+elements!(f32 => miopenFloat, f16 => miopenHalf, bf16 => miopenBFloat16);
+
+/// The start of a buffer, seen with a [`Shape`] that fits in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Tensor<'a, T: Element> {
+    pub(crate) data: Slice<'a, T>,
+    pub(crate) shape: Shape,
+}
+
+/// A [`Tensor`] that a layer may write.
+#[derive(Debug)]
+pub struct TensorMut<'a, T: Element> {
+    pub(crate) data: SliceMut<'a, T>,
+    pub(crate) shape: Shape,
+}
+
+impl<T: Element> Tensor<'_, T> {
+    /// Its sizes and layout.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+}
+
+impl<T: Element> TensorMut<'_, T> {
+    /// Its sizes and layout.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The same elements, for reading.
+    pub fn as_tensor(&self) -> Tensor<'_, T> {
+        Tensor {
+            data: self.data.as_slice(),
+            shape: self.shape,
+        }
+    }
+
+    /// Lends it to a call, so that it can be used again.
+    pub fn reborrow(&mut self) -> TensorMut<'_, T> {
+        TensorMut {
+            data: self.data.reborrow(),
+            shape: self.shape,
+        }
+    }
+}
+
+impl<'a, T: Element> From<Tensor<'a, T>> for Slice<'a, T> {
+    fn from(tensor: Tensor<'a, T>) -> Self {
+        tensor.data
+    }
+}
+
+impl<'a, T: Element> From<TensorMut<'a, T>> for SliceMut<'a, T> {
+    fn from(tensor: TensorMut<'a, T>) -> Self {
+        tensor.data
+    }
+}
+
+/// Views a buffer, a slice of one, or another tensor.
+pub trait AsTensor<'a, T: Element>: Into<Slice<'a, T>> {
+    /// Its first `shape.len()` elements, or an error if it has fewer.
+    fn tensor(self, shape: Shape) -> Result<Tensor<'a, T>> {
+        let data = self.into();
+        ensure_fits("tensor", shape, data.len())?;
+        let data = data.slice(..shape.len())?;
+        Ok(Tensor { data, shape })
+    }
+}
+
+/// As [`AsTensor`], for writing.
+pub trait AsTensorMut<'a, T: Element>: Into<SliceMut<'a, T>> {
+    /// Its first `shape.len()` elements, or an error if it has fewer.
+    fn tensor_mut(self, shape: Shape) -> Result<TensorMut<'a, T>> {
+        let data = self.into();
+        ensure_fits("tensor_mut", shape, data.len())?;
+        let data = data.slice_mut(..shape.len())?;
+        Ok(TensorMut { data, shape })
+    }
+}
+
+impl<'a, T: Element, S: Into<Slice<'a, T>>> AsTensor<'a, T> for S {}
+
+impl<'a, T: Element, S: Into<SliceMut<'a, T>>> AsTensorMut<'a, T> for S {}
+
+fn ensure_fits(operation: &'static str, shape: Shape, len: usize) -> Result<()> {
+    if shape.len() > len {
+        let reason = format_args!(
+            "{shape} needs {} elements, but there are {len}",
+            shape.len()
+        );
+        return Err(Error::invalid(operation, reason));
+    }
+    Ok(())
+}
+
+/// Refuses a vector whose length is not the one that the tensors call for.
+pub(crate) fn ensure_len(
+    operation: &'static str,
+    name: &str,
+    len: usize,
+    wanted: usize,
+) -> Result<()> {
+    if len != wanted {
+        let reason = format_args!("{name} has {len} elements, where {wanted} are needed");
+        return Err(Error::invalid(operation, reason));
+    }
+    Ok(())
+}
