@@ -28,6 +28,15 @@ fn kind_of(status: rocblas_status) -> ErrorKind {
 }
 
 impl Error {
+    /// Turns what a C function on a rocBLAS handle returned into a `Result`, for
+    /// [`Blas::with_raw`](crate::Blas::with_raw) and its like.
+    pub fn check(
+        function: &'static str,
+        outcome: Result<rocblas_status, rocblas_sys::Error>,
+    ) -> Result<()> {
+        check(function, outcome)
+    }
+
     /// Refuses what is sound mathematics, but what rocBLAS could do only on a copy.
     pub(crate) fn inexpressible(operation: &'static str, reason: impl fmt::Display) -> Self {
         Self::refused(operation, ErrorKind::NotSupported, reason)

@@ -101,6 +101,30 @@ impl Blas {
         })
     }
 
+    /// As [`with_raw`](Self::with_raw), for a function that may need more workspace, as those of
+    /// rocSOLVER do. `prepare` orders the operands and returns the call.
+    ///
+    /// If the call reports a lack of memory through [`Error::check`], it must have queued nothing.
+    /// It is then made twice more: in the mode that only asks for a size, and with a workspace of
+    /// that size.
+    pub fn with_raw_growing<'env, Call, E>(
+        &'env self,
+        prepare: impl FnOnce(&mut Op<'env>) -> Result<Call, E>,
+    ) -> Result<(), E>
+    where
+        Call: Fn(rocblas_handle) -> Result<()>,
+        E: From<Error> + From<hip::Error>,
+    {
+        let mut locked = self.lock()?;
+        self.stream.submit(|op| {
+            let call = prepare(op)?;
+            let outcome = locked.submit(false, |handle, _| Ok(move || call(handle)));
+            // rocSOLVER switches the pointer mode, and leaves it so when it returns early.
+            let restored = locked.state.handle.set_pointer_mode(false);
+            Ok(outcome.and(restored)?)
+        })
+    }
+
     /// Locks the handle for one routine.
     #[inline]
     pub(crate) fn lock(&self) -> Result<Locked<'_>> {

@@ -53,6 +53,17 @@ impl Handle {
         Ok(())
     }
 
+    pub(super) fn set_pointer_mode(&mut self, scalars_on_device: bool) -> Result<()> {
+        let mode = match scalars_on_device {
+            true => rocblas_pointer_mode::rocblas_pointer_mode_device,
+            false => rocblas_pointer_mode::rocblas_pointer_mode_host,
+        };
+        // SAFETY: the handle is ours.
+        unsafe { call!(rocblas_set_pointer_mode(self.raw, mode))? };
+        self.scalars_on_device = scalars_on_device;
+        Ok(())
+    }
+
     /// Sets the modes that differ from the last call's. `home` is the stream that `op` is on.
     #[inline]
     pub(super) fn aim(
@@ -62,13 +73,7 @@ impl Handle {
         scalars_on_device: bool,
     ) -> Result<Aimed<'_>> {
         if self.scalars_on_device != scalars_on_device {
-            let mode = match scalars_on_device {
-                true => rocblas_pointer_mode::rocblas_pointer_mode_device,
-                false => rocblas_pointer_mode::rocblas_pointer_mode_host,
-            };
-            // SAFETY: the handle is ours.
-            unsafe { call!(rocblas_set_pointer_mode(self.raw, mode))? };
-            self.scalars_on_device = scalars_on_device;
+            self.set_pointer_mode(scalars_on_device)?;
         }
         self.set_stream(op.raw_stream())?;
         Ok(Aimed {
