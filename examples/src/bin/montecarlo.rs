@@ -1,0 +1,28 @@
+//! Estimates π from random points in a square, drawn by rocRAND: `montecarlo [POINTS]`.
+
+use anyhow::ensure;
+use rocm_examples::{check, first_device, sizes};
+use rocrand::{Algorithm, Generator};
+
+fn main() -> anyhow::Result<()> {
+    let [n] = sizes("montecarlo [POINTS]", [100_000])?;
+    ensure!(n > 0, "an estimate needs at least one point");
+    let stream = first_device()?.create_stream()?;
+    println!("problem: the share of {n} points that lie in a circle");
+
+    let generator = Generator::seeded(&stream, Algorithm::Philox4x32, 1)?;
+    let (mut x, mut y) = (stream.alloc::<f32>(n)?, stream.alloc::<f32>(n)?);
+    generator.uniform(&mut x)?;
+    generator.uniform(&mut y)?;
+
+    let points = x.to_vec()?.into_iter().zip(y.to_vec()?);
+    let inside = points.filter(|&(x, y)| x.hypot(y) <= 1.0).count();
+    let estimate = 4.0 * inside as f64 / n as f64;
+    println!("π:       {estimate:.4}");
+    // About four standard deviations.
+    check(
+        &[estimate],
+        &[std::f64::consts::PI],
+        2.1 / (n as f64).sqrt(),
+    )
+}

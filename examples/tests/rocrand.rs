@@ -1,0 +1,22 @@
+//! The example that needs rocRAND. The file has the name of the library to unpack for it.
+
+#![cfg(feature = "rocrand")]
+
+mod support;
+
+use std::process::Command;
+
+use crate::support::{assert_checks_itself, assert_fails_with};
+
+const EXAMPLE: &str = env!("CARGO_BIN_EXE_montecarlo");
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn montecarlo_is_right() {
+    assert_checks_itself(EXAMPLE, &["10001"]);
+}
+
+#[test]
+fn montecarlo_refuses_a_problem_with_no_answer() {
+    assert_fails_with(Command::new(EXAMPLE).args(["0"]), "at least one point");
+}

@@ -1,0 +1,206 @@
+//! A generator, and the scope in which it queues work.
+
+mod raw;
+mod settings;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hip::{Buffer, Op, Pod, Resource, SliceMut, Stream};
+use raw::Handle;
+use rocm_loader::Library;
+use rocrand_sys::rocrand_generator;
+use settings::Settings;
+
+use crate::error::refuse_set_up_in_capture;
+use crate::{Algorithm, Error, ErrorKind, Result};
+
+/// A sequence of random numbers, which is drawn on one stream.
+///
+/// Threads may share it: each call holds its lock until the work is queued. Clones name the same
+/// generator. Equal settings and equal calls give equal numbers, in buffers of equal alignment.
+#[derive(Clone)]
+#[doc(alias = "rocrand_generator")]
+pub struct Generator {
+    stream: Stream,
+    algorithm: Algorithm,
+    state: Arc<Mutex<State>>,
+}
+
+pub(crate) struct State {
+    handle: Resource<Handle>,
+    settings: Settings,
+    /// Stands for rocRAND's own memory as an operand, so that a graph is ordered against us on
+    /// whichever stream it is launched.
+    token: Buffer<u8>,
+    /// Whether the handle has been initialised with the present settings, and whether ever.
+    is_ready: bool,
+    was_started: bool,
+    /// The mean of the last Poisson table that rocRAND was asked for.
+    pub(crate) poisson_mean: Option<f64>,
+}
+
+impl Generator {
+    /// Creates a generator whose work goes to `stream`, with rocRAND's default seed.
+    ///
+    /// # Errors
+    ///
+    /// For a quasi-random algorithm that this process has used on another GPU.
+    #[doc(alias("rocrand_create_generator", "rocrand_set_stream"))]
+    pub fn new(stream: &Stream, algorithm: Algorithm) -> Result<Self> {
+        hip::load_library(Library::Rocrand)?;
+        refuse_set_up_in_capture("Generator::new", algorithm.is_quasi_random())?;
+        let state = State {
+            handle: Handle::new(stream, algorithm)?,
+            settings: Settings::default(),
+            token: stream.alloc(1)?,
+            is_ready: false,
+            was_started: false,
+            poisson_mean: None,
+        };
+        Ok(Self {
+            stream: stream.clone(),
+            algorithm,
+            state: Arc::new(Mutex::new(state)),
+        })
+    }
+
+    /// [`new`](Self::new), then [`set_seed`](Self::set_seed).
+    pub fn seeded(stream: &Stream, algorithm: Algorithm, seed: u64) -> Result<Self> {
+        let generator = Self::new(stream, algorithm)?;
+        generator.set_seed(seed).map(|()| generator)
+    }
+
+    /// The stream that its work goes to.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// How it makes its bits.
+    pub fn algorithm(&self) -> Algorithm {
+        self.algorithm
+    }
+
+    /// Does now the set-up that the first draw after a change of settings would do. That must
+    /// precede a capture, and is slow where the state is on the GPU.
+    #[doc(alias = "rocrand_initialize_generator")]
+    pub fn initialize(&self) -> Result<()> {
+        self.make_ready("initialize", &mut *self.lock()?)
+    }
+
+    /// Lends the C generator to `enqueue`. It is locked, initialised and aimed at the operation's
+    /// stream, as in [`Stream::submit`], and any algorithm may be captured.
+    ///
+    /// `enqueue` must leave its stream and settings as they are, and must not call this `Generator`.
+    pub fn with_raw<'env, R>(
+        &'env self,
+        enqueue: impl FnOnce(rocrand_generator, &mut Op<'env>) -> Result<R>,
+    ) -> Result<R> {
+        let mut state = self.lock()?;
+        // Two scopes, since the state is borrowed for less than `'env`.
+        self.submit("with_raw", &mut state, |raw, _| {
+            self.stream.submit(|op| enqueue(raw, op))
+        })
+    }
+
+    pub(crate) fn lock(&self) -> Result<MutexGuard<'_, State>> {
+        hip::ensure_callable()?;
+        Ok(self.state.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Orders `output`, and gives `enqueue` its address and length.
+    pub(crate) fn fill<T: Pod>(
+        &self,
+        operation: &'static str,
+        state: &mut State,
+        mut output: SliceMut<'_, T>,
+        enqueue: impl FnOnce(rocrand_generator, *mut T, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (len, dimensions) = (output.len(), state.settings.dimensions.unwrap_or(1));
+        if !len.is_multiple_of(dimensions as usize) {
+            let reason =
+                format_args!("{len} elements are not whole points of {dimensions} dimensions");
+            return Err(Error::invalid(operation, reason));
+        }
+        if !self.algorithm.can_be_captured() && self.stream.is_capturing() {
+            let reason = format_args!(
+                "{:?} keeps its position on the host, so each launch of the graph would repeat the same numbers",
+                self.algorithm
+            );
+            return Err(Error::refused(operation, ErrorKind::InvalidState, reason));
+        }
+        if len == 0 {
+            return Ok(());
+        }
+        let output = output.reborrow();
+        self.submit(operation, state, |raw, op| {
+            enqueue(raw, op.write(output)?, len)
+        })
+    }
+
+    fn submit<'env, R>(
+        &'env self,
+        operation: &'static str,
+        state: &'env mut State,
+        enqueue: impl FnOnce(rocrand_generator, &mut Op<'env>) -> Result<R>,
+    ) -> Result<R> {
+        self.make_ready(operation, state)?;
+        let State { handle, token, .. } = state;
+        self.stream.submit(|op| {
+            let handle = op.keep(handle)?;
+            op.write(token)?;
+            // rocRAND takes whatever HIP last noted for the failure of its own launch.
+            hip::clear_last_error();
+            match op.is_capturing() {
+                true => handle.diverted(op.raw_stream(), || enqueue(handle.as_raw(), op)),
+                false => enqueue(handle.as_raw(), op),
+            }
+        })
+    }
+
+    fn make_ready(&self, operation: &'static str, state: &mut State) -> Result<()> {
+        if state.is_ready {
+            return Ok(());
+        }
+        refuse_set_up_in_capture(operation, self.algorithm.has_state_on_device())?;
+        let device = self.stream.device();
+        device.retry_after_trim(Error::is_out_of_memory, || {
+            // A restart in place would free a state that a graph may hold, or leak it.
+            if state.was_started && self.algorithm.has_state_on_device() {
+                let handle = Handle::new(&self.stream, self.algorithm)?;
+                state.settings.apply(&handle)?;
+                (state.handle, state.poisson_mean) = (handle, None);
+            }
+            state.was_started = true;
+            self.stream.submit(|op| {
+                let handle = op.keep(&state.handle)?;
+                hip::clear_last_error();
+                // SAFETY: the generator is locked, and outlives its work.
+                unsafe { call!(rocrand_initialize_generator(handle.as_raw())) }
+            })
+        })?;
+        state.is_ready = true;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Generator({:?}, {:?})", self.algorithm, self.stream)
+    }
+}
+
+/// The version of the rocRAND that was loaded, such as `4.2.0`.
+#[doc(alias = "rocrand_get_version")]
+pub fn version() -> Result<String> {
+    hip::load_library(Library::Rocrand)?;
+    let mut number = 0;
+    // SAFETY: rocRAND writes one integer.
+    unsafe { call!(rocrand_get_version(&raw mut number))? };
+    Ok(format!(
+        "{}.{}.{}",
+        number / 100_000,
+        number / 100 % 1000,
+        number % 100
+    ))
+}

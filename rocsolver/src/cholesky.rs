@@ -1,0 +1,140 @@
+//! The Cholesky factorisation, and the solutions and inverses that come from a triangle.
+
+use rocblas::sys::rocblas_diagonal;
+
+use crate::call::Operand::{Read, Write};
+use crate::call::{Routine, fill_of};
+use crate::outcome::Meaning;
+use crate::{
+    Field, Hermitian, Matrix, MatrixMut, Order, Outcome, Result, Solver, Triangle, Triangular,
+};
+
+impl Solver {
+    /// Overwrites the stored triangle of a positive definite matrix with its factor: `A = L Lᴴ` for
+    /// the lower, and `A = Uᴴ U` for the upper.
+    ///
+    /// Past 65 rows, a race between the waves of rocSOLVER's kernel gives a wrong factor on the
+    /// simulated GPU.
+    #[doc(alias(
+        "rocsolver_spotrf",
+        "rocsolver_dpotrf",
+        "rocsolver_cpotrf",
+        "rocsolver_zpotrf",
+        "cholesky"
+    ))]
+    pub fn potrf<T: Field>(&self, a: Hermitian<MatrixMut<'_, T>>) -> Result<Outcome> {
+        let (a, triangle) = a.into_parts();
+        factor(Routine::on(self, "potrf", a.as_matrix())?, a, triangle)
+    }
+
+    /// Overwrites `b` with the solution of `A X = B`, given the factor from [`potrf`](Self::potrf).
+    /// One factor may serve a whole batch `b`. A unit diagonal is refused.
+    #[doc(alias(
+        "rocsolver_spotrs",
+        "rocsolver_dpotrs",
+        "rocsolver_cpotrs",
+        "rocsolver_zpotrs"
+    ))]
+    pub fn potrs<T: Field>(
+        &self,
+        factor: Triangular<Matrix<'_, T>>,
+        b: MatrixMut<'_, T>,
+    ) -> Result<()> {
+        let routine = Routine::on(self, "potrs", b.as_matrix())?;
+        if factor.has_unit_diagonal() {
+            return Err(routine.unsupported("the factor's diagonal must be the stored one"));
+        }
+        let (factor, triangle) = factor.into_parts();
+        solve(routine, factor, triangle, b)
+    }
+
+    /// Solves `A X = B`: [`potrf`](Self::potrf) of `a`, then [`potrs`](Self::potrs) of `b`.
+    pub fn posv<T: Field>(
+        &self,
+        a: Hermitian<MatrixMut<'_, T>>,
+        b: MatrixMut<'_, T>,
+    ) -> Result<Outcome> {
+        let (mut a, triangle) = a.into_parts();
+        let routine = Routine::on(self, "posv", a.as_matrix())?;
+        routine.expect("B", b.as_matrix(), [a.shape()[0], b.shape()[1]])?;
+        let outcome = factor(routine, a.reborrow(), triangle)?;
+        solve(routine, a.as_matrix(), triangle, b)?;
+        Ok(outcome)
+    }
+
+    /// Overwrites the factor from [`potrf`](Self::potrf) with that triangle of its matrix's inverse.
+    #[doc(alias(
+        "rocsolver_spotri",
+        "rocsolver_dpotri",
+        "rocsolver_cpotri",
+        "rocsolver_zpotri"
+    ))]
+    pub fn potri<T: Field>(&self, factor: Triangular<MatrixMut<'_, T>>) -> Result<Outcome> {
+        let (a, triangle) = factor.into_parts();
+        let (routine, [n, _]) = (Routine::on(self, "potri", a.as_matrix())?, a.shape());
+        let fill = fill_of(triangle, a.as_matrix().order());
+        let mut outcome = routine.outcome(Meaning::Singular)?;
+        routine.run([Write(a)], [outcome.operand()?], |call, [a], [info]| {
+            // SAFETY: the sizes are the square view's, and each member has an `info`.
+            unsafe { routine!(call, T, potri, (fill, n, a.at, a.ld => a.stride, info)) }
+        })?;
+        Ok(outcome)
+    }
+
+    /// Inverts a triangular matrix in place.
+    #[doc(alias(
+        "rocsolver_strtri",
+        "rocsolver_dtrtri",
+        "rocsolver_ctrtri",
+        "rocsolver_ztrtri"
+    ))]
+    pub fn trtri<T: Field>(&self, a: Triangular<MatrixMut<'_, T>>) -> Result<Outcome> {
+        let diagonal = match a.has_unit_diagonal() {
+            true => rocblas_diagonal::rocblas_diagonal_unit,
+            false => rocblas_diagonal::rocblas_diagonal_non_unit,
+        };
+        let (a, triangle) = a.into_parts();
+        let (routine, [n, _]) = (Routine::on(self, "trtri", a.as_matrix())?, a.shape());
+        let fill = fill_of(triangle, a.as_matrix().order());
+        let mut outcome = routine.outcome(Meaning::Singular)?;
+        routine.run([Write(a)], [outcome.operand()?], |call, [a], [info]| {
+            // SAFETY: the sizes are the square view's, and each member has an `info`.
+            unsafe { routine!(call, T, trtri, (fill, diagonal, n, a.at, a.ld => a.stride, info)) }
+        })?;
+        Ok(outcome)
+    }
+}
+
+fn factor<T: Field>(
+    routine: Routine<'_>,
+    a: MatrixMut<'_, T>,
+    triangle: Triangle,
+) -> Result<Outcome> {
+    let (fill, [n, _]) = (fill_of(triangle, a.as_matrix().order()), a.shape());
+    let mut outcome = routine.outcome(Meaning::NotPositiveDefinite)?;
+    routine.run([Write(a)], [outcome.operand()?], |call, [a], [info]| {
+        // SAFETY: the sizes are the square view's, and each member has an `info`.
+        unsafe { routine!(call, T, potrf, (fill, n, a.at, a.ld => a.stride, info)) }
+    })?;
+    Ok(outcome)
+}
+
+fn solve<T: Field>(
+    routine: Routine<'_>,
+    factor: Matrix<'_, T>,
+    triangle: Triangle,
+    b: MatrixMut<'_, T>,
+) -> Result<()> {
+    let ([n, _], [_, columns]) = (factor.shape(), b.shape());
+    routine.expect_input("A", factor, [n, n])?;
+    routine.expect("B", b.as_matrix(), [n, columns])?;
+    let fill = fill_of(triangle, factor.order());
+    // Read by columns, a row-major factor is that of the conjugate of A.
+    let conjugate = (factor.order() == Order::RowMajor) != factor.is_conjugated();
+    routine.conjugated_if(conjugate, b, &mut |b| {
+        routine.run([Read(factor), Write(b)], [], |call, [a, b], []| {
+            // SAFETY: the sizes are the views', and A is only read.
+            unsafe { routine!(call, T, potrs, (fill, n, columns, a.at, a.ld => a.stride, b.at, b.ld => b.stride)) }
+        })
+    })
+}

@@ -1,0 +1,160 @@
+//! The LU factorisation, and the solutions and inverses that come from it.
+
+use rocblas::sys::rocblas_operation;
+
+use crate::call::Operand::{Read, Write};
+use crate::call::{Routine, in_memory};
+use crate::outcome::Meaning;
+use crate::{Field, Matrix, MatrixMut, Order, Outcome, Pivots, Result, Solver};
+
+impl Solver {
+    /// Factors `a` in place with partial pivoting.
+    ///
+    /// A column-major matrix becomes `P L U`, where `L` has ones on its diagonal. A row-major one
+    /// becomes the transpose of that: `L U P`, with the ones in `U`. [`getrs`](Self::getrs) and
+    /// [`getri`](Self::getri) take either. A [singular](crate::Cause::Singular) one is still factored.
+    #[doc(alias(
+        "rocsolver_sgetrf",
+        "rocsolver_dgetrf",
+        "rocsolver_cgetrf",
+        "rocsolver_zgetrf",
+        "lu"
+    ))]
+    pub fn getrf<T: Field>(&self, a: MatrixMut<'_, T>) -> Result<Outcome<Pivots>> {
+        factor(Routine::on(self, "getrf", a.as_matrix())?, a)
+    }
+
+    /// As [`getrf`](Self::getrf) with no exchanges, which is stable only for special matrices, such
+    /// as diagonally dominant ones.
+    #[doc(alias(
+        "rocsolver_sgetrf_npvt",
+        "rocsolver_dgetrf_npvt",
+        "rocsolver_cgetrf_npvt",
+        "rocsolver_zgetrf_npvt"
+    ))]
+    pub fn getrf_npvt<T: Field>(&self, a: MatrixMut<'_, T>) -> Result<Outcome> {
+        let routine = Routine::on(self, "getrf_npvt", a.as_matrix())?;
+        let ([m, n], mut outcome) = (
+            in_memory(a.as_matrix()),
+            routine.outcome(Meaning::Singular)?,
+        );
+        routine.run([Write(a)], [outcome.operand()?], |call, [a], [info]| {
+            // SAFETY: the sizes are the view's, and each member has an `info`.
+            unsafe { routine!(call, T, getrf_npvt, (m, n, a.at, a.ld => a.stride, info)) }
+        })?;
+        Ok(outcome)
+    }
+
+    /// Overwrites `b` with the solution of `A X = B`, given the factors of `A`.
+    ///
+    /// Pass `lu.t()` or `lu.adjoint()` to solve with the transpose or the adjoint. One factored
+    /// matrix may serve a whole batch `b`.
+    #[doc(alias(
+        "rocsolver_sgetrs",
+        "rocsolver_dgetrs",
+        "rocsolver_cgetrs",
+        "rocsolver_zgetrs"
+    ))]
+    pub fn getrs<T: Field>(
+        &self,
+        lu: Matrix<'_, T>,
+        pivots: &Pivots,
+        b: MatrixMut<'_, T>,
+    ) -> Result<()> {
+        solve(Routine::on(self, "getrs", b.as_matrix())?, lu, pivots, b)
+    }
+
+    /// Solves `A X = B`: [`getrf`](Self::getrf) of `a`, then [`getrs`](Self::getrs) of `b`.
+    #[doc(alias = "solve")]
+    pub fn gesv<T: Field>(
+        &self,
+        mut a: MatrixMut<'_, T>,
+        b: MatrixMut<'_, T>,
+    ) -> Result<Outcome<Pivots>> {
+        let (routine, [n, _]) = (Routine::on(self, "gesv", a.as_matrix())?, a.shape());
+        routine.expect("A", a.as_matrix(), [n, n])?;
+        routine.expect("B", b.as_matrix(), [n, b.shape()[1]])?;
+        let outcome = factor(routine, a.reborrow())?;
+        solve(routine, a.as_matrix(), outcome.unchecked(), b)?;
+        Ok(outcome)
+    }
+
+    /// Overwrites the factors from [`getrf`](Self::getrf) with the inverse of their matrix.
+    #[doc(alias(
+        "rocsolver_sgetri",
+        "rocsolver_dgetri",
+        "rocsolver_cgetri",
+        "rocsolver_zgetri",
+        "inverse"
+    ))]
+    pub fn getri<T: Field>(&self, lu: MatrixMut<'_, T>, pivots: &Pivots) -> Result<Outcome> {
+        let (routine, [n, _]) = (Routine::on(self, "getri", lu.as_matrix())?, lu.shape());
+        routine.expect("A", lu.as_matrix(), [n, n])?;
+        let step = pivots.stride_for(routine, n, routine.count)?;
+        let mut outcome = routine.outcome(Meaning::Singular)?;
+        let flats = [pivots.input(), outcome.operand()?];
+        routine.run([Write(lu)], flats, |call, [a], [pivots, info]| {
+            // SAFETY: the sizes are the view's. The pivots name its rows, and are only read.
+            unsafe { routine!(call, T, getri, (n, a.at, a.ld => a.stride, pivots; step, info)) }
+        })?;
+        Ok(outcome)
+    }
+
+    /// As [`getri`](Self::getri), for the factors from [`getrf_npvt`](Self::getrf_npvt).
+    #[doc(alias(
+        "rocsolver_sgetri_npvt",
+        "rocsolver_dgetri_npvt",
+        "rocsolver_cgetri_npvt",
+        "rocsolver_zgetri_npvt"
+    ))]
+    pub fn getri_npvt<T: Field>(&self, lu: MatrixMut<'_, T>) -> Result<Outcome> {
+        let (routine, [n, _]) = (Routine::on(self, "getri_npvt", lu.as_matrix())?, lu.shape());
+        routine.expect("A", lu.as_matrix(), [n, n])?;
+        let mut outcome = routine.outcome(Meaning::Singular)?;
+        routine.run([Write(lu)], [outcome.operand()?], |call, [a], [info]| {
+            // SAFETY: the sizes are the view's, and each member has an `info`.
+            unsafe { routine!(call, T, getri_npvt, (n, a.at, a.ld => a.stride, info)) }
+        })?;
+        Ok(outcome)
+    }
+}
+
+fn factor<T: Field>(routine: Routine<'_>, a: MatrixMut<'_, T>) -> Result<Outcome<Pivots>> {
+    let [m, n] = in_memory(a.as_matrix());
+    let mut pivots = Pivots::blank(routine, [m, n])?;
+    let mut outcome = routine.outcome(Meaning::Singular)?;
+    let flats = [pivots.output()?, outcome.operand()?];
+    routine.run([Write(a)], flats, |call, [a], [pivots, info]| {
+        // SAFETY: the sizes are the view's, and each member has its pivots and an `info`.
+        unsafe { routine!(call, T, getrf, (m, n, a.at, a.ld => a.stride, pivots; m.min(n), info)) }
+    })?;
+    Ok(outcome.with(pivots))
+}
+
+fn solve<T: Field>(
+    routine: Routine<'_>,
+    lu: Matrix<'_, T>,
+    pivots: &Pivots,
+    b: MatrixMut<'_, T>,
+) -> Result<()> {
+    let ([n, _], [_, columns]) = (lu.shape(), b.shape());
+    routine.expect_input("A", lu, [n, n])?;
+    routine.expect("B", b.as_matrix(), [n, columns])?;
+    let step = pivots.stride_for(routine, n, lu.batch().count())?;
+    let (turn, conjugate) = match (lu.order(), lu.is_conjugated()) {
+        (Order::ColumnMajor, conjugate) => (rocblas_operation::rocblas_operation_none, conjugate),
+        (Order::RowMajor, false) => (rocblas_operation::rocblas_operation_transpose, false),
+        (Order::RowMajor, true) => (
+            rocblas_operation::rocblas_operation_conjugate_transpose,
+            false,
+        ),
+    };
+    routine.conjugated_if(conjugate, b, &mut |b| {
+        routine.run([Read(lu), Write(b)], [pivots.input()], |call, [a, b], [pivots]| {
+            // SAFETY: the sizes are the views', the pivots name rows of B, and A is only read.
+            unsafe {
+                routine!(call, T, getrs, (turn, n, columns, a.at, a.ld => a.stride, pivots; step, b.at, b.ld => b.stride))
+            }
+        })
+    })
+}

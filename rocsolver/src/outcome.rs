@@ -1,0 +1,204 @@
+//! What a routine found out about its matrices, which stays on the GPU until it is asked for.
+
+use std::fmt;
+
+use hip::{Buffer, Diagnosis, ErrorKind, Slice};
+
+use crate::Result;
+use crate::algorithm::Progress;
+use crate::call::Flat;
+
+/// Whether a queued routine succeeded for each member of its batch, and the value that it made.
+///
+/// Nothing waits for the GPU until [`check`](Self::check) or [`failures`](Self::failures). To drop
+/// one unread is a warning:
+///
+/// ```compile_fail
+/// #![deny(unused_must_use)]
+/// # use rocsolver::*;
+/// fn factor(solver: &Solver, a: MatrixMut<f32>) -> Result<()> {
+///     solver.getrf(a)?;
+///     Ok(())
+/// }
+/// ```
+#[derive(Debug)]
+#[must_use = "a matrix may have been singular or not converged: call `check`, or `ignore_failures`"]
+pub struct Outcome<V = ()> {
+    value: V,
+    routine: &'static str,
+    info: Buffer<i32>,
+    meaning: Meaning,
+    progress: Option<Progress>,
+}
+
+/// How to read a routine's `info`, where that is not zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Singular,
+    NotPositiveDefinite,
+    RankDeficient,
+    NotConverged,
+    /// Of a generalised eigenproblem of this size.
+    Pencil(usize),
+}
+
+/// A matrix for which a routine has no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The name of the routine.
+    pub routine: &'static str,
+    /// The matrix's place in the batch, or zero.
+    pub member: usize,
+    /// What is wrong with it.
+    pub cause: Cause,
+}
+
+/// Why a matrix has no result. Indices count from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A triangular factor has an exact zero on its diagonal. A matrix that is only close to
+    /// singular is not found out.
+    Singular {
+        /// The first such place.
+        index: usize,
+    },
+    /// A leading block is not positive definite. In a generalised eigenproblem it is one of B.
+    NotPositiveDefinite {
+        /// The last row of the smallest such block.
+        index: usize,
+    },
+    /// The triangular factor of a least-squares problem has an exact zero on its diagonal.
+    RankDeficient {
+        /// The first such place.
+        index: usize,
+    },
+    /// An iteration reached its limit, or met a number that is not finite.
+    NotConverged,
+}
+
+impl Outcome {
+    pub(crate) fn new(routine: &'static str, info: Buffer<i32>, meaning: Meaning) -> Self {
+        Self {
+            value: (),
+            routine,
+            info,
+            meaning,
+            progress: None,
+        }
+    }
+
+    pub(crate) fn operand(&mut self) -> Result<Flat<'_>> {
+        Flat::write(&mut self.info)
+    }
+
+    /// For a problem that is too empty to fail.
+    pub(crate) fn succeeded(mut self) -> Result<Self> {
+        self.info.stream().clone().fill(&mut self.info, 0)?;
+        Ok(self)
+    }
+
+    pub(crate) fn watching(self, progress: Progress) -> Self {
+        Self {
+            progress: Some(progress),
+            ..self
+        }
+    }
+
+    pub(crate) fn with<V>(self, value: V) -> Outcome<V> {
+        Outcome {
+            value,
+            routine: self.routine,
+            info: self.info,
+            meaning: self.meaning,
+            progress: self.progress,
+        }
+    }
+}
+
+impl<V> Outcome<V> {
+    /// Waits for the routine, and gives its value if every member succeeded.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Numerical`](crate::Error::Numerical) with the first member that did not.
+    pub fn check(self) -> Result<V> {
+        match self.failures()?.first() {
+            Some(&failure) => Err(failure.into()),
+            None => Ok(self.value),
+        }
+    }
+
+    /// Waits for the routine, and lists the members that failed. The others' results are good.
+    ///
+    /// An outcome from a capture tells of the graph's latest launch, and means nothing before the
+    /// first.
+    pub fn failures(&self) -> Result<Vec<Failure>> {
+        let mut codes = self.info.to_vec()?;
+        if let Some(progress) = &self.progress {
+            for member in progress.stragglers()? {
+                codes[member] = codes[member].max(1);
+            }
+        }
+        let failure = |(member, code): (usize, i32)| {
+            let index = (code.unsigned_abs() as usize).checked_sub(1)?;
+            let cause = match self.meaning {
+                Meaning::Singular => Cause::Singular { index },
+                Meaning::NotPositiveDefinite => Cause::NotPositiveDefinite { index },
+                Meaning::RankDeficient => Cause::RankDeficient { index },
+                Meaning::Pencil(n) if index >= n => Cause::NotPositiveDefinite { index: index - n },
+                Meaning::Pencil(_) | Meaning::NotConverged => Cause::NotConverged,
+            };
+            Some(Failure {
+                routine: self.routine,
+                member,
+                cause,
+            })
+        };
+        Ok(codes.into_iter().enumerate().filter_map(failure).collect())
+    }
+
+    /// Lends the value without waiting, to queue more work now and check later. Work on a failed
+    /// member is safe, and its result meaningless.
+    pub fn unchecked(&self) -> &V {
+        &self.value
+    }
+
+    /// Gives the value without waiting, and gives up knowing whether it is good.
+    pub fn ignore_failures(self) -> V {
+        self.value
+    }
+
+    /// LAPACK's `info` for each member, for a kernel of your own. Zero is success, except that
+    /// rocSOLVER also writes it for a small matrix on which Jacobi's iteration gave up.
+    pub fn info(&self) -> Slice<'_, i32> {
+        self.info.as_slice()
+    }
+}
+
+impl Failure {
+    pub(crate) fn kind(&self) -> ErrorKind {
+        ErrorKind::Other
+    }
+
+    pub(crate) fn diagnosis(&self) -> Option<Diagnosis> {
+        None
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: matrix {} ", self.routine, self.member)?;
+        match self.cause {
+            Cause::Singular { index } => write!(f, "is singular: pivot {index} is zero"),
+            Cause::NotPositiveDefinite { index } => {
+                write!(f, "is not positive definite, from row {index} on")
+            }
+            Cause::RankDeficient { index } => write!(f, "lacks full rank: pivot {index} is zero"),
+            Cause::NotConverged => f.write_str("did not converge"),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,0 +1,56 @@
+//! The library's handle, which is rocBLAS's.
+
+use std::ffi::CStr;
+
+use hip::Stream;
+use rocblas::Blas;
+use rocm_loader::Library;
+
+use crate::{Error, Result};
+
+/// A [`Blas`] with rocSOLVER's routines, which queue their work on its stream.
+///
+/// Threads may share it, and clones name the same handle. The workspace is that of the `Blas`.
+#[derive(Clone, Debug)]
+pub struct Solver {
+    blas: Blas,
+}
+
+impl Solver {
+    /// Creates a rocBLAS handle whose work goes to `stream`. That is slow, so keep it.
+    pub fn new(stream: &Stream) -> Result<Self> {
+        Self::sharing(&Blas::new(stream)?)
+    }
+
+    /// Uses a handle that exists, with its workspace and settings.
+    pub fn sharing(blas: &Blas) -> Result<Self> {
+        hip::load_library(Library::Rocsolver)?;
+        Ok(Self { blas: blas.clone() })
+    }
+
+    /// The rocBLAS handle. Its [`with_raw_growing`](Blas::with_raw_growing) calls any function of
+    /// [`sys`](crate::sys) that has no method here.
+    pub fn blas(&self) -> &Blas {
+        &self.blas
+    }
+
+    /// The stream that its work goes to.
+    pub fn stream(&self) -> &Stream {
+        self.blas.stream()
+    }
+}
+
+/// The version of the rocSOLVER that was loaded, such as `3.32.0`, and the build's own suffix.
+#[doc(alias("rocsolver_get_version_string", "rocsolver_get_version_string_size"))]
+pub fn version() -> Result<String> {
+    hip::load_library(Library::Rocsolver)?;
+    let (mut size, reclaim) = (0, |error| Error::Blas(error).reclaimed());
+    // SAFETY: rocSOLVER writes one integer.
+    unsafe { call!(rocsolver_get_version_string_size(&raw mut size)) }.map_err(reclaim)?;
+    let mut text = vec![0u8; size];
+    // SAFETY: rocSOLVER writes at most `size` bytes.
+    unsafe { call!(rocsolver_get_version_string(text.as_mut_ptr().cast(), size)) }
+        .map_err(reclaim)?;
+    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+    Ok(text.to_string_lossy().trim_end_matches('.').to_owned())
+}

@@ -1,0 +1,27 @@
+//! rocSOLVER's own kernels against nalgebra.
+
+/// Tests of `$check::<T>` for each type `T`: a slice by default, and a sweep in `full`.
+macro_rules! routine_tests {
+    ($($name:ident: $check:ident,)*) => {
+        routine_tests!(@run slice, $($name: $check,)*);
+        mod full {
+            use super::*;
+            routine_tests!(@run sweep, $($name: $check,)*);
+        }
+    };
+    (@run $cases:ident, $($name:ident: $check:ident,)*) => {$(
+        #[test]
+        #[ignore = "needs a GPU: run `cargo xtask test`"]
+        fn $name() {
+            use rocsolver::{Complex32, Complex64};
+            crate::support::$cases([$check::<f32>, $check::<f64>, $check::<Complex32>, $check::<Complex64>]);
+        }
+    )*};
+}
+
+mod factorisations;
+mod handle;
+mod outcomes;
+mod refusals;
+mod spectra;
+mod support;
