@@ -6,6 +6,15 @@ use rocsparse_sys::rocsparse_datatype;
 
 /// Calls the function for the element type `T`: `rocsparse_scsrmv` for `f32` and `csrmv`.
 macro_rules! typed {
+    (real $T:ty, $name:ident $arguments:tt) => {
+        pastey::paste! {
+            match const { $crate::scalar::Letter::of::<$T>() } {
+                $crate::scalar::Letter::S => call!([<rocsparse_s $name>] $arguments),
+                $crate::scalar::Letter::D => call!([<rocsparse_d $name>] $arguments),
+                _ => Err($crate::Error::inexpressible(stringify!($name), "it is for real numbers")),
+            }
+        }
+    };
     ($T:ty, $name:ident $arguments:tt) => {
         pastey::paste! {
             match const { $crate::scalar::Letter::of::<$T>() } {

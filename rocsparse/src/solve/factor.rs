@@ -127,7 +127,7 @@ pub(super) unsafe fn factorise<T: Field>(
         ($lu:ident | $cholesky:ident $arguments:tt) => {
             match method {
                 Method::Lu => typed!(T, $lu $arguments),
-                Method::Cholesky => typed!(T, $cholesky $arguments),
+                Method::Cholesky => typed!(real T, $cholesky $arguments),
             }
         };
     }

@@ -42,6 +42,8 @@ fn convert<T: Number>(sparse: &Sparse, shape: [usize; 2], density: f64, block: u
 fn conversions_keep_the_matrix() {
     let sparse = sparse();
     convert::<f32>(&sparse, [12, 18], 0.2, 3);
+    convert::<f64>(&sparse, [4, 4], 0.5, 2);
+    convert::<Complex32>(&sparse, [4, 4], 0.5, 2);
     convert::<Complex64>(&sparse, [10, 6], 0.3, 2);
 }
 

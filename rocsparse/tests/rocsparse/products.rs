@@ -189,7 +189,15 @@ fn sddmm_in_each_format_and_order() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn spgemm_with_and_without_an_addend() {
-    spgemm::<f64>(&sparse(), [11, 17, 13], [0.2, 0.1]);
+    let sparse = sparse();
+    for check in [
+        spgemm::<f32>,
+        spgemm::<f64>,
+        spgemm::<Complex32>,
+        spgemm::<Complex64>,
+    ] {
+        check(&sparse, [11, 17, 13], [0.2, 0.1]);
+    }
 }
 
 #[test]
@@ -280,6 +288,25 @@ fn threads_share_a_matrix_with_factors_on_either_side() {
         scope.spawn(|| work(&sparse()));
         work(&first);
     });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_plan_takes_each_type() {
+    fn check<T: Number>(sparse: &Sparse) {
+        let [host, x, y] = [(1, [7, 5]), (2, [5, 1]), (3, [7, 1])]
+            .map(|(seed, shape)| Dense::random::<T>(seed, shape, 0.7));
+        let (a, mut result, [alpha, beta]) =
+            (host.csr::<T>(sparse), y.vector::<T>(sparse), factors::<T>());
+        let plan = sparse.plan_spmv(&a).unwrap();
+        plan.spmv(alpha, &a, &x.vector(sparse), beta, &mut result)
+            .unwrap();
+        Dense::column(&result).assert_near::<T>(&host.times(&x).mix(alpha, beta, &y), "plan");
+    }
+    let sparse = sparse();
+    check::<f32>(&sparse);
+    check::<Complex32>(&sparse);
+    check::<Complex64>(&sparse);
 }
 
 mod full {

@@ -110,7 +110,10 @@ fn ic0<T: Number>(sparse: &Sparse, a: &Dense) {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn each_triangle_solves_vectors_and_matrices() {
-    solve::<Complex64>(&sparse(), 19, &[3, 5, 1]);
+    let sparse = sparse();
+    solve::<Complex64>(&sparse, 19, &[3, 5, 1]);
+    solve::<Complex32>(&sparse, 5, &[2]);
+    solve::<f32>(&sparse, 5, &[2]);
 }
 
 #[test]
@@ -119,6 +122,7 @@ fn incomplete_factors_agree_with_the_matrix_at_its_entries() {
     let sparse = sparse();
     ilu0::<f32>(&sparse, &definite::<f32>(20, 0.3).keep(|i, j| j != i + 2));
     ic0::<f32>(&sparse, &definite::<f32>(20, 0.3));
+    ilu0::<Complex32>(&sparse, &definite::<Complex32>(8, 0.5));
     ic0::<Complex64>(&sparse, &definite::<Complex64>(20, 0.3));
 }
 
