@@ -73,13 +73,13 @@ pub(crate) struct Case<'a> {
 
 type Checks = [fn(&mut Case<'_>); 4];
 
-/// Each type in each form, in alternating orders.
+/// Each type in each form and order.
 pub(crate) fn slice(checks: Checks) {
-    let cases = (0..12).map(|i| (i % 4, FORMS[i / 4], ORDERS[(i + i / 4) % 2], 3 + i % 3));
+    let cases = (0..24).map(|i| (i % 4, FORMS[i / 4 % 3], ORDERS[i / 12], 3 + i % 3));
     run(checks, cases);
 }
 
-/// Each type in each form and order, also empty, and once at a size that is worked on in blocks.
+/// The same at more sizes, also empty, and once at a size that is worked on in blocks.
 pub(crate) fn sweep(checks: Checks) {
     let sizes = [0, 1, 2, 7];
     let small = (0..96).map(|i| (i % 4, FORMS[i / 4 % 3], ORDERS[i / 12 % 2], sizes[i / 24]));
