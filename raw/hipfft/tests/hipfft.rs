@@ -23,9 +23,7 @@ fn a_shifted_impulse_becomes_the_roots_of_unity() -> Result<(), Box<dyn std::err
         [[1.0, 0.0], [0.0, -1.0], [-1.0, 0.0], [0.0, 1.0]]
     );
     // SAFETY: the plan's work is done.
-    assert_eq!(
-        unsafe { hipfftDestroy(plan)? },
-        hipfftResult::HIPFFT_SUCCESS
-    );
+    let destroyed = unsafe { hipfftDestroy(plan)? };
+    assert_eq!(destroyed, hipfftResult::HIPFFT_SUCCESS);
     Ok(())
 }
