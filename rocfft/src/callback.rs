@@ -114,11 +114,16 @@ impl<'a> Callbacks<'a> {
         Self { store, ..self }
     }
 
+    #[inline]
     pub(crate) fn resolve(self, op: &mut Op<'a>) -> Result<Entries> {
-        if self.load.is_some() || self.store.is_some() {
-            // For a kernel that has one callback, rocFFT fetches the other with a blocking copy.
-            op.refuse_capture("execute_with")?;
+        if self.load.is_none() && self.store.is_none() {
+            return Ok(Entries {
+                load: ABSENT,
+                store: ABSENT,
+            });
         }
+        // For a kernel that has one callback, rocFFT fetches the other with a blocking copy.
+        op.refuse_capture("execute_with")?;
         let mut resolve = |hook: Option<Hook<'a>>| hook.map_or(Ok(ABSENT), |hook| hook.resolve(op));
         Ok(Entries {
             load: resolve(self.load)?,

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use hip::{Device, Op, SliceMut, Stream};
 
 use crate::callback::Callbacks;
-use crate::handles::{Description, ExecutionInfo, reversed};
+use crate::handles::{Description, reversed};
 use crate::layout::Region;
 use crate::operand::{Planes, try_map};
 use crate::problem::{Placement, Problem, Side};
@@ -78,13 +78,12 @@ impl Executor {
             let mut input = addresses(op, input)?;
             let mut output = output.map_or(Ok(input), |output| addresses(op, output))?;
             // SAFETY: each address is ordered on the stream, with all of its region behind it. The
-            // caller vouches for the callbacks, and rocFFT is done with `info` on return.
+            // caller vouches for the callbacks, and the lock keeps `info` ours.
             unsafe {
-                let info = ExecutionInfo::new(|out| call!(rocfft_execution_info_create(out)))?;
-                call!(rocfft_execution_info_set_stream(
-                    info.raw(),
-                    op.raw_stream().cast()
-                ))?;
+                let mut entries = callbacks.resolve(op)?;
+                let mut plan = raw.lock_for(op)?;
+                plan.aim(op)?;
+                let info = &plan.info;
                 if let Some(work) = &mut work {
                     call!(rocfft_execution_info_set_work_buffer(
                         info.raw(),
@@ -92,13 +91,11 @@ impl Executor {
                         raw.work_bytes
                     ))?;
                 }
-                let mut entries = callbacks.resolve(op)?;
-                let plan = raw.lock_for(op)?;
                 if !entries.is_empty() {
                     self.has_had_callbacks.store(true, Relaxed);
                 }
                 if self.has_had_callbacks.load(Relaxed) {
-                    entries.install(&info)?;
+                    entries.install(info)?;
                 }
                 call!(rocfft_execute(
                     plan.raw(),

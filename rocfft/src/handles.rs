@@ -49,6 +49,8 @@ owners! {
 
 // SAFETY: a plan is tied to its device and not to a thread.
 unsafe impl Send for PlanHandle {}
+// SAFETY: it is plain data on the heap.
+unsafe impl Send for ExecutionInfo {}
 
 /// rocFFT lists the contiguous dimension first, and we list it last.
 pub(crate) fn reversed(numbers: &[usize]) -> Vec<usize> {

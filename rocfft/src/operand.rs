@@ -43,6 +43,7 @@ macro_rules! into_planes {
 
 into_planes!(Slice, SliceMut);
 
+#[inline]
 pub(crate) fn try_map<P, Q>(
     [first, second]: Planes<P>,
     mut map: impl FnMut(P) -> Result<Q>,

@@ -5,15 +5,46 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use hip::{Device, Op, Resource};
 use rocfft_sys::{rocfft_plan, rocfft_result_placement};
 
-use crate::handles::{Description, PlanHandle, reversed};
+use crate::handles::{Description, ExecutionInfo, PlanHandle, reversed};
 use crate::problem::{Placement, Problem};
 use crate::{Error, ErrorKind, Result, library};
 
 #[derive(Debug)]
 pub(crate) struct RawPlan {
     /// Locked, because an execution writes to the plan.
-    handle: Resource<Mutex<PlanHandle>>,
+    handle: Resource<Mutex<Planned>>,
     pub(crate) work_bytes: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Planned {
+    handle: PlanHandle,
+    /// Kept between executions, each of which sets its own work buffer and callbacks.
+    pub(crate) info: ExecutionInfo,
+    /// The address of the stream that `info` has.
+    stream: usize,
+}
+
+impl Planned {
+    pub(crate) fn raw(&self) -> rocfft_plan {
+        self.handle.raw()
+    }
+
+    #[inline]
+    pub(crate) fn aim(&mut self, op: &Op<'_>) -> Result<()> {
+        let stream = op.raw_stream();
+        if self.stream != stream.addr() {
+            // SAFETY: the info is ours, and the stream is live.
+            unsafe {
+                call!(rocfft_execution_info_set_stream(
+                    self.info.raw(),
+                    stream.cast()
+                ))?
+            };
+            self.stream = stream.addr();
+        }
+        Ok(())
+    }
 }
 
 impl RawPlan {
@@ -58,16 +89,25 @@ impl RawPlan {
                 handle.raw(),
                 &raw mut work_bytes
             ))?;
-            let handle = Resource::new(device, Mutex::new(handle));
+            let info = ExecutionInfo::new(|out| call!(rocfft_execution_info_create(out)))?;
+            let handle = Resource::new(
+                device,
+                Mutex::new(Planned {
+                    handle,
+                    info,
+                    stream: 0,
+                }),
+            );
             Ok(Self { handle, work_bytes })
         })
     }
 
     /// Locks the plan for an execution, and keeps it alive until the work of `op` is done.
+    #[inline]
     pub(crate) fn lock_for<'env>(
         &'env self,
         op: &mut Op<'env>,
-    ) -> Result<MutexGuard<'env, PlanHandle>> {
+    ) -> Result<MutexGuard<'env, Planned>> {
         op.keep(&self.handle)?;
         Ok(self.lock())
     }
@@ -82,7 +122,7 @@ impl RawPlan {
         unsafe { call!(rocfft_plan_get_print(self.lock().raw())) }
     }
 
-    fn lock(&self) -> MutexGuard<'_, PlanHandle> {
+    fn lock(&self) -> MutexGuard<'_, Planned> {
         self.handle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

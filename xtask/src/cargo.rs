@@ -39,6 +39,14 @@ pub(crate) fn built_path(program: &str) -> Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name(format!("{program}{}", env::consts::EXE_SUFFIX)))
 }
 
+/// Where [`build`] puts a program with `--release`.
+pub(crate) fn released_path(program: &str) -> Result<PathBuf> {
+    let debug = built_path(program)?;
+    Ok(debug
+        .with_file_name("../release")
+        .join(debug.file_name().unwrap_or_default()))
+}
+
 pub(crate) fn built(program: &str) -> Result<Command> {
     built_path(program).map(Command::new)
 }

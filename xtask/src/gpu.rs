@@ -68,7 +68,7 @@ impl Simulator {
 }
 
 /// Windows has no simulator, so there it is the real GPU or ROCm's own word that there is none.
-fn has_real_gpu() -> bool {
+pub(crate) fn has_real_gpu() -> bool {
     let is_gpu = |node: fs::DirEntry| {
         fs::read_to_string(node.path().join("gpu_id")).is_ok_and(|id| id.trim() != "0")
     };

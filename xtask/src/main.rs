@@ -7,7 +7,7 @@ mod runner;
 mod test;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use clap::{Args, Parser};
@@ -32,6 +32,9 @@ enum Task {
     /// Count the C functions that are bound, reached by the safe API and run by tests
     #[command(disable_help_flag = true)]
     Coverage(Forwarded),
+    /// Measure our cost beside that of C and of other crates
+    #[command(disable_help_flag = true)]
+    Bench(Forwarded),
     /// Run a sample of AMD's own rocBLAS and rocFFT tests on the simulator
     #[command(disable_help_flag = true)]
     Conformance(Forwarded),
@@ -70,6 +73,16 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
         Task::Bindgen(bindgen) => bindgen.hand_to("xtask-bindgen"),
         Task::Coverage(coverage) => coverage.hand_to("xtask-coverage"),
+        Task::Bench(bench) => {
+            let programs = ["--package", "rocm-sim", "--package", "xtask-bench"];
+            cargo::build(&[&["--release"], &programs[..]].concat())?;
+            let mut command = Command::new(cargo::released_path("xtask-bench")?);
+            command
+                .arg("--simulator")
+                .arg(cargo::released_path("rocm-sim")?);
+            command.args(gpu::has_real_gpu().then_some("--real-gpu"));
+            cargo::finish_with(command.envs(test::RCCL_ON_LOOPBACK).args(bench.arguments))
+        }
         Task::Conformance(conformance) => {
             Simulator::build()?;
             conformance.hand_to("xtask-conformance")

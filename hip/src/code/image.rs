@@ -23,30 +23,34 @@ pub(crate) struct Image {
     pub(super) has_constructors: bool,
 }
 
-/// What a kernel takes, or is given, in one position.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Parameter {
-    #[default]
-    Pointer,
-    /// With its size in bytes.
-    Value(u32),
-}
+/// What a kernel takes, or is given, in one position: a pointer, or a value's size in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Parameter(u32);
 
 impl Parameter {
+    pub(crate) const POINTER: Self = Self(u32::MAX);
+
+    /// No argument comes near the size that stands for a pointer.
+    #[inline]
+    pub(crate) fn value(bytes: u32) -> Self {
+        Self(bytes.min(u32::MAX - 1))
+    }
+
+    #[inline]
     pub(crate) fn bytes(self) -> usize {
         match self {
-            Self::Pointer => size_of::<u64>(),
-            Self::Value(bytes) => bytes as usize,
+            Self::POINTER => size_of::<u64>(),
+            Self(bytes) => bytes as usize,
         }
     }
 }
 
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Pointer => f.write_str("a pointer"),
-            Self::Value(1) => f.write_str("1 byte"),
-            Self::Value(bytes) => write!(f, "{bytes} bytes"),
+        match *self {
+            Self::POINTER => f.write_str("a pointer"),
+            Self(1) => f.write_str("1 byte"),
+            Self(bytes) => write!(f, "{bytes} bytes"),
         }
     }
 }
@@ -97,8 +101,8 @@ impl Image {
             for argument in list(&kernel[".args"]) {
                 match argument[".value_kind"].as_str()? {
                     kind if kind.starts_with("hidden_") => {}
-                    "global_buffer" => parameters.push(Parameter::Pointer),
-                    _ => parameters.push(Parameter::Value(
+                    "global_buffer" => parameters.push(Parameter::POINTER),
+                    _ => parameters.push(Parameter::value(
                         argument[".size"].as_u64()?.try_into().ok()?,
                     )),
                 }

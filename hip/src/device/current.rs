@@ -28,6 +28,18 @@ impl Device {
 
     #[inline]
     pub(crate) fn enter(self) -> Result<Entered> {
+        let earlier = match self.0.is_only && runtime::is_ready() {
+            true => None,
+            false => self.make_current()?,
+        };
+        Ok(Entered {
+            earlier,
+            on_this_thread: PhantomData,
+        })
+    }
+
+    /// Returns the device that was current, if that was another.
+    fn make_current(self) -> Result<Option<hipDevice_t>> {
         runtime::ensure_callable()?;
         let mut earlier = None;
         if !self.0.is_only {
@@ -39,10 +51,14 @@ impl Device {
                 earlier = Some(current);
             }
         }
-        Ok(Entered {
-            earlier,
-            on_this_thread: PhantomData,
-        })
+        Ok(earlier)
+    }
+}
+
+impl Entered {
+    #[inline]
+    pub(crate) fn has_switched(&self) -> bool {
+        self.earlier.is_some()
     }
 }
 

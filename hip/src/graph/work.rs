@@ -68,7 +68,7 @@ impl<'a> Work<'a> {
                 kernelParams: null_mut(),
                 extra: null_mut(),
             };
-            let arguments = launch.arguments.pointers().to_vec();
+            let arguments = Vec::from_iter(launch.arguments.pointers());
             Self::new(
                 Role::Kernel,
                 holdings,

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use tinyvec::TinyVec;
 
+use super::short_list::ShortList;
 use crate::code::Parameter;
 use crate::memory::{Access, Allocation};
 use crate::{Error, Kernel, Pod, Result, Slice, SliceMut};
@@ -130,18 +130,20 @@ impl<'a> Operand<'a> {
     }
 }
 
-/// HIP's `kernelParams`: the address of each argument.
-pub(crate) type Pointers = TinyVec<[*mut c_void; INLINE_ARGUMENTS]>;
+type Pointers = ShortList<*mut c_void, INLINE_ARGUMENTS>;
 
 /// A launch's arguments so far. It has no `Drop` of its own, so its borrows end at its last use.
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
-    given: TinyVec<[Parameter; INLINE_ARGUMENTS]>,
+    given: ShortList<Parameter, INLINE_ARGUMENTS>,
     /// Each argument starts a new word, since HIP reads small ones as aligned integers.
-    words: TinyVec<[u64; INLINE_WORDS]>,
-    operands: TinyVec<[Option<Operand<'a>>; INLINE_OPERANDS]>,
+    words: ShortList<u64, INLINE_WORDS>,
+    operands: ShortList<Operand<'a>, INLINE_OPERANDS>,
+    /// Whether any argument is not exactly one word.
+    is_ragged: bool,
 }
 
+#[inline]
 fn words_in(parameter: Parameter) -> usize {
     parameter.bytes().div_ceil(size_of::<u64>())
 }
@@ -150,7 +152,8 @@ impl<'a> Arguments<'a> {
     #[inline]
     fn push_value<T: NoUninit>(&mut self, value: &T) {
         const { assert!(size_of::<T>() <= u32::MAX as usize) };
-        self.given.push(Parameter::Value(size_of::<T>() as u32));
+        self.given.push(Parameter::value(size_of::<T>() as u32));
+        self.is_ragged |= size_of::<T>().div_ceil(size_of::<u64>()) != 1;
         for chunk in bytemuck::bytes_of(value).chunks(size_of::<u64>()) {
             let mut word = [0; size_of::<u64>()];
             word[..chunk.len()].copy_from_slice(chunk);
@@ -160,33 +163,48 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     pub(super) fn push_pointer(&mut self, address: usize, operand: Option<Operand<'a>>) {
-        self.given.push(Parameter::Pointer);
+        self.given.push(Parameter::POINTER);
         self.words.push(address as u64);
         self.note(operand);
     }
 
     #[inline]
     pub(super) fn note(&mut self, operand: Option<Operand<'a>>) {
-        if operand.is_some() {
+        if let Some(operand) = operand {
             self.operands.push(operand);
         }
     }
 
     #[inline]
     pub(crate) fn operands(&self) -> impl Iterator<Item = Operand<'a>> {
-        self.operands.iter().flatten().copied()
+        self.operands.iter().copied()
     }
 
-    /// They point into `self`, and HIP only reads through them.
+    /// Lends HIP's `kernelParams` to `call`. They point into `self`, and HIP only reads through them.
+    #[inline(always)]
+    pub(crate) fn with_pointers<R>(&self, call: impl FnOnce(*mut *mut c_void) -> R) -> R {
+        const FEW: usize = 8;
+        let (mut few, mut many): ([*mut c_void; FEW], Pointers);
+        // The usual list, whose pointers need no look at the arguments.
+        call(if self.given.len() <= FEW && !self.is_ragged {
+            let first = self.words.as_ptr_while_short().cast_mut();
+            few = std::array::from_fn(|index| first.wrapping_add(index).cast());
+            few.as_mut_ptr()
+        } else {
+            many = Pointers::default();
+            self.pointers().for_each(|pointer| many.push(pointer));
+            many.as_ptr().cast_mut()
+        })
+    }
+
+    /// The address of each argument.
     #[inline]
-    pub(crate) fn pointers(&self) -> Pointers {
-        let mut pointers = Pointers::default();
-        let mut next = self.words.as_ptr().cast_mut();
-        for given in &self.given {
-            pointers.push(next.cast());
-            next = next.wrapping_add(words_in(*given));
-        }
-        pointers
+    pub(crate) fn pointers(&self) -> impl Iterator<Item = *mut c_void> {
+        self.given
+            .iter()
+            .scan(self.words.as_ptr().cast_mut(), |next, given| {
+                Some(std::mem::replace(next, next.wrapping_add(words_in(*given))).cast())
+            })
     }
 
     /// Compares the arguments with the kernel's metadata, by which HIP reads them.

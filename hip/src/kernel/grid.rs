@@ -33,6 +33,7 @@ impl From<[usize; 3]> for Dim3 {
 
 impl Dim3 {
     /// The product of the three, or `usize::MAX` if that is less.
+    #[inline]
     pub fn volume(self) -> usize {
         self.0.into_iter().fold(1, usize::saturating_mul)
     }
@@ -71,6 +72,7 @@ pub(crate) struct RawGrid {
 
 impl Grid {
     /// `blocks` blocks of `threads` threads: `Grid::new(80, 256)` or `Grid::new([4, 4], [16, 16])`.
+    #[inline]
     pub fn new(blocks: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
         Self {
             blocks: blocks.into(),
@@ -115,19 +117,12 @@ impl Grid {
             return Ok(None);
         }
         self.check_block("launch", kernel)?;
-        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        for axis in 0..3 {
             let (blocks, threads) = (self.blocks.0[axis], self.threads.0[axis]);
-            let max_blocks = kernel.0.max_blocks[axis];
-            if blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS {
-                let reason = format_args!(
-                    "{blocks} blocks of {threads} threads along {name} pass the limit of \
-                     {MAX_THREADS_PER_AXIS} threads along an axis"
-                );
-                return Err(Error::invalid("launch", reason));
-            } else if blocks > max_blocks {
-                let reason =
-                    format_args!("{blocks} blocks along {name} pass the limit of {max_blocks}");
-                return Err(Error::invalid("launch", reason));
+            if blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS
+                || blocks > kernel.0.max_blocks[axis]
+            {
+                return Err(too_many_blocks(axis, blocks, threads, kernel));
             }
         }
         let narrow = |size: Dim3| {
@@ -143,23 +138,48 @@ impl Grid {
 
     #[inline]
     pub(super) fn check_block(self, operation: &'static str, kernel: &Kernel) -> Result<()> {
-        let (name, limits) = (kernel.name(), &kernel.0.attributes);
+        let limits = &kernel.0.attributes;
         if !(1..=limits.max_threads_per_block).contains(&self.threads.volume()) {
-            let reason = format_args!(
-                "a block of {name} has 1 to {} threads, not {}",
-                limits.max_threads_per_block, self.threads
-            );
-            Err(Error::invalid(operation, reason))
+            Err(too_many_threads(operation, self.threads.0, kernel))
         } else if self.shared_bytes > limits.max_dynamic_shared_bytes {
-            let reason = format_args!(
-                "{name} has room for {} bytes of dynamic shared memory, not {}",
-                limits.max_dynamic_shared_bytes, self.shared_bytes
-            );
-            Err(Error::invalid(operation, reason))
+            Err(too_much_shared_memory(operation, self.shared_bytes, kernel))
         } else {
             Ok(())
         }
     }
+}
+
+#[cold]
+fn too_many_blocks(axis: usize, blocks: usize, threads: usize, kernel: &Kernel) -> Error {
+    let (name, max_blocks) = (["x", "y", "z"][axis], kernel.0.max_blocks[axis]);
+    let reason = match blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS {
+        true => format!(
+            "{blocks} blocks of {threads} threads along {name} pass the limit of \
+             {MAX_THREADS_PER_AXIS} threads along an axis"
+        ),
+        false => format!("{blocks} blocks along {name} pass the limit of {max_blocks}"),
+    };
+    Error::invalid("launch", reason)
+}
+
+#[cold]
+fn too_many_threads(operation: &'static str, threads: [usize; 3], kernel: &Kernel) -> Error {
+    let (name, most) = (kernel.name(), kernel.0.attributes.max_threads_per_block);
+    Error::invalid(
+        operation,
+        format_args!(
+            "a block of {name} has 1 to {most} threads, not {}",
+            Dim3(threads)
+        ),
+    )
+}
+
+#[cold]
+fn too_much_shared_memory(operation: &'static str, bytes: usize, kernel: &Kernel) -> Error {
+    let (name, most) = (kernel.name(), kernel.0.attributes.max_dynamic_shared_bytes);
+    let reason =
+        format_args!("{name} has room for {most} bytes of dynamic shared memory, not {bytes}");
+    Error::invalid(operation, reason)
 }
 
 #[cfg(test)]

@@ -147,30 +147,34 @@ impl<'a> Launch<'a> {
     #[inline]
     #[doc(alias("hipModuleLaunchKernel", "hipDrvLaunchKernelEx"))]
     pub unsafe fn launch(&self, grid: Grid) -> Result<()> {
-        self.submit(grid, |op, grid, pointers| {
-            let RawGrid {
-                blocks: b,
-                threads: t,
-                shared_bytes,
-            } = grid;
-            let (function, stream) = (self.kernel.as_raw(), op.raw_stream());
-            // SAFETY: the arguments are ordered and fit the kernel, for which the caller vouches.
-            unsafe {
-                call!(hipModuleLaunchKernel(
-                    function,
-                    b.x,
-                    b.y,
-                    b.z,
-                    t.x,
-                    t.y,
-                    t.z,
+        self.submit(
+            grid,
+            #[inline(always)]
+            |op, grid, pointers| {
+                let RawGrid {
+                    blocks: b,
+                    threads: t,
                     shared_bytes,
-                    stream,
-                    pointers,
-                    null_mut()
-                ))
-            }
-        })
+                } = grid;
+                let (function, stream) = (self.kernel.as_raw(), op.raw_stream());
+                // SAFETY: the arguments are ordered and fit the kernel, for which the caller vouches.
+                unsafe {
+                    call!(hipModuleLaunchKernel(
+                        function,
+                        b.x,
+                        b.y,
+                        b.z,
+                        t.x,
+                        t.y,
+                        t.z,
+                        shared_bytes,
+                        stream,
+                        pointers,
+                        null_mut()
+                    ))
+                }
+            },
+        )
         .map(drop)
     }
 
@@ -235,7 +239,12 @@ impl<'a> Launch<'a> {
         let globals = self.globals()?;
         self.stream.submit(|op| {
             self.order(op, globals.as_ref())?;
-            enqueue(op, grid, self.arguments.pointers().as_mut_ptr()).map(Some)
+            self.arguments
+                .with_pointers(
+                    #[inline(always)]
+                    |pointers| enqueue(op, grid, pointers),
+                )
+                .map(Some)
         })
     }
 

@@ -8,6 +8,7 @@ mod launch;
 mod library;
 mod module;
 mod occupancy;
+mod short_list;
 
 use std::fmt;
 use std::sync::Arc;

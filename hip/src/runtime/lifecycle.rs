@@ -81,6 +81,12 @@ pub fn ensure_callable() -> Result<()> {
     obstacle().map_or(Ok(()), |obstacle| Err(refusal(obstacle)))
 }
 
+/// Whether [`ensure_callable`] would pass at once. It spares the hot paths a `Result`.
+#[inline]
+pub(crate) fn is_ready() -> bool {
+    PROCESS.load(Ordering::Relaxed) == RUNNING && THREAD.get() == Thread::Ready
+}
+
 #[cold]
 fn refusal(obstacle: Obstacle) -> Error {
     let reason = match obstacle {

@@ -8,7 +8,7 @@ mod version;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use lifecycle::ensure_callable;
-pub(crate) use lifecycle::{contain_panic, in_callback, note_start, release};
+pub(crate) use lifecycle::{contain_panic, in_callback, is_ready, note_start, release};
 pub use quiet::is_any_thread_capturing;
 pub(crate) use quiet::{Quiet, release_draining};
 use rocm_loader::{Library, Loaded};

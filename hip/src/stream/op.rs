@@ -28,7 +28,7 @@ pub struct Op<'env> {
     /// These two allocate only for an operand that is not simply at home.
     closings: Vec<Closing<'env>>,
     passes: Vec<Pass>,
-    _current: Entered,
+    current: Entered,
     /// Invariant, or an operand could be borrowed for less than the whole call.
     env: PhantomData<&'env mut &'env ()>,
 }
@@ -74,22 +74,28 @@ impl Stream {
         &'env self,
         enqueue: impl FnOnce(&mut Op<'env>) -> Result<R, E>,
     ) -> Result<R, E> {
-        let _current = self.device().enter()?;
+        let current = self.device().enter()?;
         let capture = Capture::for_work_on(self)?;
         let (raw_stream, key) = match &capture {
             Some(capture) => (capture.raw_stream(), NO_FREE_PASS),
             None => (self.0.raw.0, self.id().get()),
         };
-        enqueue(&mut Op {
+        let mut op = Op {
             stream: self,
             raw_stream,
             key,
             capture,
             closings: Vec::new(),
             passes: Vec::new(),
-            _current,
+            current,
             env: PhantomData,
-        })
+        };
+        let outcome = enqueue(&mut op);
+        if op.holds_nothing() {
+            // The usual case, in which dropping each field would be a tenth of our cost.
+            std::mem::forget(op);
+        }
+        outcome
     }
 }
 
@@ -180,6 +186,14 @@ impl<'env> Op<'env> {
         Ok(resource)
     }
 
+    #[inline]
+    fn holds_nothing(&self) -> bool {
+        self.capture.is_none()
+            && self.closings.capacity() | self.passes.capacity() == 0
+            && !self.current.has_switched()
+    }
+
+    #[inline]
     pub(crate) fn capture(&self) -> Option<&Capture> {
         self.capture.as_deref()
     }

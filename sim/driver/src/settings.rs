@@ -24,6 +24,8 @@ pub(crate) struct Settings {
     /// The device allocation to fail, counted from 1, or 0.
     pub fail_allocation: u64,
     pub fail_above: u64,
+    /// Whether kernels complete without running.
+    pub is_dry_run: bool,
     pub verbosity: u8,
     pub state_folder: Option<PathBuf>,
 }
@@ -74,6 +76,7 @@ impl Settings {
             },
             fail_allocation: number("ROCM_SIM_FAIL_ALLOCATION", 0, ANY)?,
             fail_above: number("ROCM_SIM_FAIL_ABOVE", u64::MAX, ANY)?,
+            is_dry_run: number("ROCM_SIM_DRY_RUN", 0, 0..=1)? == 1,
             verbosity: number("ROCM_SIM_LOG", 0, 0..=2)? as u8,
             state_folder: value("ROCM_SIM_STATE").map(PathBuf::from),
         })

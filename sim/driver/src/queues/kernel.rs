@@ -79,6 +79,9 @@ pub(super) fn run(
     if queue.driver.kernel_names.contains(kernel_object) {
         queue.delay(dispatch.id)?;
         queue.driver.queues.dispatches.fetch_add(1, SeqCst);
+        if queue.driver.settings.is_dry_run {
+            return Ok(());
+        }
     }
     let _lease = queue.view().lease();
     let outcome = interpreter.run(dispatch, &Leased(queue));

@@ -1,0 +1,182 @@
+//! `cargo xtask bench`: our cost beside C's and the peers', as ratios from one run.
+
+mod builds;
+mod calls;
+mod foreign;
+mod heap;
+mod ours;
+mod report;
+mod stepping;
+mod throughput;
+mod timing;
+mod worker;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+use crate::report::{row, unmeasured};
+use crate::worker::Job;
+
+/// Measures the host's cost of our calls beside the same in C and in other crates.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench", bin_name = "cargo xtask bench")]
+struct Options {
+    /// Measure only these [default: all]
+    parts: Vec<Part>,
+    /// Compare the simulator with this command, which runs its arguments on another
+    #[arg(long, value_name = "COMMAND")]
+    baseline_simulator: Option<PathBuf>,
+    /// The simulator's program
+    #[arg(long, hide = true, default_value = "rocm-sim")]
+    simulator: PathBuf,
+    #[arg(long, hide = true)]
+    real_gpu: bool,
+    /// Be the child process that does this job
+    #[arg(long, hide = true)]
+    job: Option<Job>,
+    #[arg(long, hide = true)]
+    peer: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Calls,
+    Peers,
+    Scaling,
+    Compile,
+    NoRocm,
+    Build,
+    Simulator,
+    Gpu,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let outcome = match options.job {
+        Some(job) => job.perform(options.peer.as_deref()),
+        None => (Part::value_variants().iter())
+            .filter(|part| options.parts.is_empty() || options.parts.contains(part))
+            .try_for_each(|part| options.measure(*part)),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+impl Options {
+    fn measure(&self, part: Part) -> Result<()> {
+        match part {
+            Part::Calls => worker::show(&mut self.dry_run(Job::Calls)?),
+            Part::Scaling => worker::show(&mut self.dry_run(Job::Scaling)?),
+            Part::Peers => builds::PEERS.iter().try_for_each(|peer| self.beside(peer)),
+            Part::Compile => self.second_compilation(),
+            Part::NoRocm => no_rocm(),
+            Part::Build => builds::compare_clean_builds(),
+            Part::Simulator => self.simulator_speed(),
+            Part::Gpu if self.real_gpu => worker::show(&mut Job::Throughput.under(&[])?),
+            Part::Gpu => {
+                unmeasured(
+                    "GEMM, FFT, copy and all-reduce on a GPU",
+                    "there is no real GPU",
+                );
+                Ok(())
+            }
+        }
+    }
+
+    fn simulated(&self, job: Job) -> Result<Command> {
+        let options = ["--with=rocblas,rocfft", "--"].map(OsString::from);
+        job.under(&[&[self.simulator.clone().into()], &options[..]].concat())
+    }
+
+    /// On a simulator that runs no kernels, so that only the host's work is left.
+    fn dry_run(&self, job: Job) -> Result<Command> {
+        let mut command = self.simulated(job)?;
+        command.env("ROCM_SIM_DRY_RUN", "1");
+        Ok(command)
+    }
+
+    fn beside(&self, peer: &str) -> Result<()> {
+        let mut command = self.dry_run(Job::Peer)?;
+        let outcome =
+            builds::peer(peer).and_then(|library| worker::show(command.arg("--peer").arg(library)));
+        if let Err(error) = outcome {
+            unmeasured(
+                &format!("allocate, launch, free beside {peer}"),
+                &format!("it will not run: {error:#}"),
+            );
+        }
+        Ok(())
+    }
+
+    fn second_compilation(&self) -> Result<()> {
+        let cache = tempfile::tempdir()?;
+        let mut command = self.simulated(Job::Compile)?;
+        // The compiler's own cache would make the first run a second one.
+        command
+            .env("ROCM_KERNEL_CACHE", cache.path())
+            .env("AMD_COMGR_CACHE", "0");
+        let (first, second) = (
+            worker::seconds(&mut command)?,
+            worker::least_seconds(&mut command, 3)?,
+        );
+        let figure = format!(
+            "{:.0}x faster ({:.1} ms, then {:.2})",
+            first / second,
+            first * 1e3,
+            second * 1e3
+        );
+        row(
+            "a second run's kernel compilation",
+            &figure,
+            "20x faster",
+            first / second >= 20.0,
+        );
+        Ok(())
+    }
+
+    fn simulator_speed(&self) -> Result<()> {
+        const NAME: &str = "the simulator, sgemm 1024^3";
+        let ours = worker::least_seconds(&mut self.simulated(Job::Sgemm)?, 2)?;
+        let Some(baseline) = &self.baseline_simulator else {
+            unmeasured(
+                NAME,
+                &format!("it takes {ours:.2} s, and there is no --baseline-simulator"),
+            );
+            return Ok(());
+        };
+        let theirs = worker::least_seconds(&mut Job::Sgemm.under(&[baseline.into()])?, 2)
+            .context("the baseline failed")?;
+        let figure = format!("{:.1}x faster ({ours:.2} s to {theirs:.2})", theirs / ours);
+        row(NAME, &figure, "3x faster", theirs / ours >= 3.0);
+        Ok(())
+    }
+}
+
+fn no_rocm() -> Result<()> {
+    const NAME: &str = "finding out that there is no ROCm";
+    if hip::is_installed() {
+        unmeasured(NAME, "this machine has one");
+        return Ok(());
+    }
+    let milliseconds = worker::least_seconds(&mut Job::NoRocm.under(&[])?, 5)? * 1e3;
+    row(
+        NAME,
+        &format!("{milliseconds:.2} ms"),
+        "under 5 ms",
+        milliseconds < 5.0,
+    );
+    Ok(())
+}
