@@ -10,14 +10,12 @@ use rocm_loader::{Diagnosis, Machine};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failed or refused operation. Match on [`kind`](Self::kind) for the common causes.
-#[derive(Clone, thiserror::Error)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {
     /// HIP, or one of its functions, is not on this machine.
-    #[error(transparent)]
-    Load(#[from] rocm_loader::Error),
+    Load(rocm_loader::Error),
     /// HIP reported a failure.
-    #[error("{function} failed with {status:?}{}", advice(*status))]
     #[non_exhaustive]
     Call {
         /// The C function.
@@ -26,7 +24,6 @@ pub enum Error {
         status: hipError_t,
     },
     /// HIP finds no GPU at all.
-    #[error("no AMD GPU is usable: {diagnosis}")]
     #[non_exhaustive]
     NoGpu {
         /// What HIP returned.
@@ -35,7 +32,6 @@ pub enum Error {
         diagnosis: Diagnosis,
     },
     /// hipRTC reported a failure.
-    #[error("{function} failed with {}{}{log}", crate::rtc::status_name(*status), if log.is_empty() { "" } else { ":\n" })]
     #[non_exhaustive]
     Compiler {
         /// The C function.
@@ -46,7 +42,6 @@ pub enum Error {
         log: String,
     },
     /// The operation was refused before HIP saw it.
-    #[error("{operation}: {reason}")]
     #[non_exhaustive]
     Refused {
         /// The name of our function.
@@ -185,6 +180,41 @@ impl Error {
     }
 }
 
+impl From<rocm_loader::Error> for Error {
+    fn from(error: rocm_loader::Error) -> Self {
+        Self::Load(error)
+    }
+}
+
+// By hand, since a derive would bring in a parser that takes as long to build as this crate.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Load(error) => error.fmt(f),
+            Self::Call { function, status } => {
+                write!(f, "{function} failed with {status:?}{}", advice(*status))
+            }
+            Self::NoGpu { diagnosis, .. } => write!(f, "no AMD GPU is usable: {diagnosis}"),
+            Self::Compiler {
+                function,
+                status,
+                log,
+            } => {
+                let (status, colon) = (
+                    crate::rtc::status_name(*status),
+                    if log.is_empty() { "" } else { ":\n" },
+                );
+                write!(f, "{function} failed with {status}{colon}{log}")
+            }
+            Self::Refused {
+                operation, reason, ..
+            } => write!(f, "{operation}: {reason}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
 /// Shows the message, since this is what `unwrap` and a `main` that returns an error print.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -195,8 +225,6 @@ impl fmt::Debug for Error {
 /// The failure of a method that consumes its value. The value comes back, so nothing is lost.
 ///
 /// `?` turns it into the [`Error`] alone.
-#[derive(thiserror::Error)]
-#[error("{error}")]
 #[non_exhaustive]
 pub struct Rejected<T> {
     /// What was handed in, unchanged.
@@ -230,6 +258,14 @@ impl<T> fmt::Debug for Rejected<T> {
         self.error.fmt(f)
     }
 }
+
+impl<T> fmt::Display for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl<T> std::error::Error for Rejected<T> {}
 
 fn kind_of(status: hipError_t) -> ErrorKind {
     match status {

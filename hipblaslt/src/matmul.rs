@@ -5,7 +5,7 @@ use std::ptr;
 
 use hip::sys::hipDataType;
 use hip::{ErrorKind, Fp8, Op, Pod, Slice, SliceMut};
-use rocblas::{Matrix, MatrixMut, Order};
+use rocblas::{Batch, Matrix, MatrixMut, Order};
 
 use crate::descriptors::{Descriptors, Extras};
 use crate::element::{Sum, Typed};
@@ -259,6 +259,16 @@ impl<'a, A: Inputs<B, D>, B: Typed, D: Typed> Matmul<'a, A, B, D> {
         if auxiliary.is_some_and(|matrix| matrix.batch().count() != count) {
             return Err(invalid(format_args!(
                 "{AUXILIARY} must be a batch of {count}, as D is"
+            )));
+        }
+        // hipBLASLt would take a stride of zero for that of members which lie one after the other.
+        if count > 1
+            && auxiliary.is_some_and(|matrix| {
+                matches!(matrix.batch(), Batch::Strided { stride: 0, .. }) && !matrix.is_empty()
+            })
+        {
+            return Err(unsupported(format_args!(
+                "{AUXILIARY} cannot serve several members"
             )));
         }
         let mut lengths = self

@@ -24,6 +24,8 @@
 //!   memory. An input that is no batch serves every member of the others.
 //! - **Factors** such as `alpha` are values or one-element buffers ([`Factor`]).
 //!
+//! The feature `f16` adds `half`'s `f16` and `bf16` as elements.
+//!
 //! A routine fails with [`ErrorKind::InvalidArgument`] if shapes or batch sizes disagree, and with
 //! [`ErrorKind::NotSupported`] for a mix of orders that BLAS cannot express.
 
@@ -43,6 +45,7 @@ mod view;
 
 pub use call::Factor;
 pub use error::{Error, Result};
+#[cfg(feature = "f16")]
 pub use half::{bf16, f16};
 pub use handle::{Blas, IndexWidth, MathMode, version};
 pub use hip::ErrorKind;

@@ -1,6 +1,5 @@
 //! The element types that rocBLAS knows, and which routines take which.
 
-use half::{bf16, f16};
 use hip::Pod;
 use num_complex::{Complex32, Complex64};
 use rocblas_sys::rocblas_datatype;
@@ -15,7 +14,7 @@ pub trait Scalar: Element + Sealed {
     type Compute: Scalar;
 }
 
-/// A floating-point element: a [`Field`], [`f16`](struct@f16) or [`bf16`].
+/// A floating-point element: a [`Field`] or a [`HalfFloat`].
 pub trait Float: Scalar {
     /// The type of its magnitude: `f32` for [`Complex32`], and a real type itself.
     type Real: Float;
@@ -27,7 +26,7 @@ pub trait Field: Float<Compute = Self> {}
 /// `f32` or `f64`.
 pub trait Real: Field + Float<Real = Self> {}
 
-/// [`f16`](struct@f16) or [`bf16`].
+/// `f16` or `bf16`, with the feature `f16`.
 pub trait HalfFloat: Float<Compute = f32> {}
 
 /// An element type whose products rocBLAS can store as `Output`.
@@ -79,8 +78,6 @@ pub trait Pairing<Output> {}
 
 impl<T: Scalar + Pairing<O>, O: Scalar> GemmInput<O> for T {}
 impl<T: Float> Pairing<T> for T {}
-impl Pairing<f32> for f16 {}
-impl Pairing<f32> for bf16 {}
 impl Pairing<i32> for i8 {}
 
 macro_rules! scalars {
@@ -109,8 +106,6 @@ scalars! {
     f64: D, rocblas_datatype_f64_r, compute = f64, real = f64;
     Complex32: C, rocblas_datatype_f32_c, compute = Complex32, real = f32;
     Complex64: Z, rocblas_datatype_f64_c, compute = Complex64, real = f64;
-    f16: H, rocblas_datatype_f16_r, compute = f32, real = f16;
-    bf16: T, rocblas_datatype_bf16_r, compute = f32, real = bf16;
     i8: I, rocblas_datatype_i8_r, compute = i32;
     i32: I, rocblas_datatype_i32_r, compute = i32;
 }
@@ -120,8 +115,22 @@ impl Field for f64 {}
 impl Field for Complex32 {}
 impl Field for Complex64 {}
 
-impl HalfFloat for f16 {}
-impl HalfFloat for bf16 {}
-
 impl Real for f32 {}
 impl Real for f64 {}
+
+#[cfg(feature = "f16")]
+mod halves {
+    use half::{bf16, f16};
+
+    use super::*;
+
+    scalars! {
+        f16: H, rocblas_datatype_f16_r, compute = f32, real = f16;
+        bf16: T, rocblas_datatype_bf16_r, compute = f32, real = bf16;
+    }
+
+    impl HalfFloat for f16 {}
+    impl HalfFloat for bf16 {}
+    impl Pairing<f32> for f16 {}
+    impl Pairing<f32> for bf16 {}
+}

@@ -26,7 +26,7 @@ macro_rules! checks {
             let (count, orders) = (rng.usize(1..4), [(); 3].map(|()| order(rng)));
             let a = Operand::<$input>::new(stream, rng, [m, k], orders[0], count);
             let b = Operand::<$input>::new(stream, rng, [k, n], orders[1], [1, count][seed as usize % 2]);
-            let c = Operand::<$output>::new(stream, rng, [m, n], orders[2], count);
+            let c = Operand::<$output>::new(stream, rng, [m, n], orders[2], [count, 1][seed as usize % 2]);
             let mut d = Operand::<$output>::new(stream, rng, [m, n], orders[2], count);
             let by_rows = orders[2] == Order::RowMajor;
             let bias = Operand::<$bias>::line(stream, rng, if by_rows { n } else { m });
@@ -107,7 +107,7 @@ fn biases_activations_and_alphas_match() {
 fn gelu_saves_its_input_for_the_gradient_on_the_simulated_gpu() {
     let lt = handle();
     let (stream, rng) = (lt.stream(), &mut Rng::with_seed(1));
-    for (order, count) in [(Order::RowMajor, 1), (Order::ColumnMajor, 1)] {
+    for (order, count) in [(Order::RowMajor, 1), (Order::ColumnMajor, 3)] {
         let mut operand = |shape| Operand::<f16>::new(stream, rng, shape, order, count);
         let [a, b, at, mut d, mut saved] =
             [[9, 5], [5, 20], [9, 20], [9, 20], [9, 20]].map(&mut operand);

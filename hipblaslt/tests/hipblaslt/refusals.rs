@@ -78,6 +78,11 @@ fn operands_that_disagree_are_refused_with_their_values() -> Result<()> {
         InvalidArgument,
         "A is a batch of 2, but D of 1",
     );
+    let repeated = x.row_major(2, 4)?.batched(2, 0)?;
+    let batch = lt
+        .matmul(a, b, out.row_major_mut(2, 4)?.batched(2, 8)?)
+        .gelu_gradient(repeated);
+    assert_refused(batch.run(), NotSupported, "cannot serve several members");
     let members = rocblas::Pointers::new(lt.stream(), [&x])?;
     assert_refused(
         lt.matmul(members.row_major(2, 3)?, b, out.row_major_mut(2, 4)?)

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 
-use crate::report::{note, row};
+use crate::report::row;
 use crate::worker::output_of;
 use crate::workspace;
 
@@ -60,26 +60,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 pub(crate) fn compare_clean_builds() -> Result<()> {
     let dependency =
         |name: &str| format!("rocm-{name} = {{ path = {:?} }}\n", workspace().join(name));
-    let cudarc =
-        |more: &str| format!(r#"cudarc = {{ version = "0.19", features = ["cuda-12080"{more}] }}"#);
     let ours = clean_build(&["hip", "rocblas"].map(dependency).concat(), WITH_OURS)?;
-    let describe = |theirs: f64| {
-        format!(
+    for (name, features) in [
+        (
+            "clean debug build with hip and rocblas",
+            r#"features = ["cuda-12080"]"#,
+        ),
+        (
+            "  beside cudarc cut down to cuBLAS",
+            r#"default-features = false, features = ["std", "cublas", "dynamic-loading", "cuda-12080"]"#,
+        ),
+    ] {
+        let theirs = clean_build(
+            &format!(r#"cudarc = {{ version = "0.19", {features} }}"#),
+            WITH_CUDARC,
+        )?;
+        let figure = format!(
             "{:.2}x cudarc's time ({ours:.1} s to {theirs:.1})",
             ours / theirs
-        )
-    };
-    let theirs = clean_build(&cudarc(""), WITH_CUDARC)?;
-    row(
-        "clean debug build with hip and rocblas",
-        &describe(theirs),
-        "no slower than cudarc",
-        ours <= theirs,
-    );
-    note(
-        "  beside cudarc with f16, which ours has",
-        &describe(clean_build(&cudarc(r#", "f16""#), WITH_CUDARC)?),
-    );
+        );
+        row(name, &figure, "no slower", ours <= theirs);
+    }
     Ok(())
 }
 

@@ -1,6 +1,5 @@
 //! The element types that DLPack has a name for.
 
-use half::{bf16, f16};
 use num_complex::Complex;
 
 use super::ffi::DLDataType;
@@ -10,7 +9,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// An integer, a float (`f16` and `bf16` too) or a complex number.
+/// An integer, a float (`f16` and `bf16` too, with the feature `f16`) or a complex number.
 pub trait Element: Pod + sealed::Sealed {
     /// DLPack's name for it.
     const DATA_TYPE: DLDataType;
@@ -32,7 +31,13 @@ macro_rules! elements {
 elements! {
     0 => i8, i16, i32, i64;
     1 => u8, u16, u32, u64;
-    2 => f16, f32, f64;
-    4 => bf16;
-    5 => Complex<f16>, Complex<f32>, Complex<f64>;
+    2 => f32, f64;
+    5 => Complex<f32>, Complex<f64>;
+}
+
+#[cfg(feature = "f16")]
+elements! {
+    2 => half::f16;
+    4 => half::bf16;
+    5 => Complex<half::f16>;
 }
