@@ -238,6 +238,11 @@ impl<T> Rejected<T> {
         Self { value, error }
     }
 
+    /// Keeps the error and converts the value, for a type that wraps the one that was refused.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Rejected<U> {
+        Rejected::new(convert(self.value), self.error)
+    }
+
     /// Pairs `value` with an outcome, whichever way that went.
     pub(crate) fn unless<R>(outcome: Result<R>, value: T) -> Result<(R, T), Self> {
         match outcome {

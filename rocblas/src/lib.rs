@@ -49,7 +49,7 @@ pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use handle::{Blas, IndexWidth, MathMode, version};
 pub use hip::ErrorKind;
-pub use host::{HostMatrix, HostMatrixMut, MatrixBuffer};
+pub use host::{FrozenMatrix, HostMatrix, HostMatrixMut, MatrixBuffer};
 pub use level1::Position;
 pub use level3::{Semiring, Side, Solution};
 pub use num_complex::{Complex, Complex32, Complex64};

@@ -2,12 +2,14 @@
 
 #[cfg(feature = "faer")]
 mod faer;
+mod frozen;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 
-use hip::{Buffer, Pitched, Stream};
+pub use frozen::FrozenMatrix;
+use hip::{Buffer, Pitched, Slice, SliceMut, Stream};
 
 use crate::call::ensure_shape;
 use crate::{Error, ErrorKind, Matrix, MatrixMut, Order, Result, Scalar, View, ViewMut};
@@ -34,7 +36,7 @@ pub trait HostMatrixMut<T>: HostMatrix<T> {
     fn set_element(&mut self, row: usize, column: usize, value: T);
 }
 
-/// A buffer that knows its shape and order.
+/// A buffer that knows its shape and order. A reference to it is an argument for a kernel or a copy.
 #[derive(Debug)]
 pub struct MatrixBuffer<T: Scalar> {
     buffer: Buffer<T>,
@@ -53,6 +55,11 @@ fn host_room<T>(operation: &'static str, [rows, columns]: [usize; 2]) -> Result<
     Ok(room)
 }
 
+fn dense_strides(shape: [usize; 2], order: Order) -> [usize; 2] {
+    let [inner, _] = order.arrange(shape);
+    order.arrange([1, inner])
+}
+
 /// The places of a matrix, in the order in which its elements lie.
 fn places(shape: [usize; 2], order: Order) -> impl Iterator<Item = [usize; 2]> {
     let [inner, outer] = order.arrange(shape);
@@ -60,14 +67,40 @@ fn places(shape: [usize; 2], order: Order) -> impl Iterator<Item = [usize; 2]> {
 }
 
 impl<T: Scalar> MatrixBuffer<T> {
-    /// Allocates a matrix of zeros.
-    pub fn zeros(stream: &Stream, shape: [usize; 2], order: Order) -> Result<Self> {
-        let buffer = stream.zeros(shape[0].saturating_mul(shape[1]))?;
+    /// Gives a buffer a shape.
+    ///
+    /// # Errors
+    ///
+    /// If its length is not the shape's number of elements. It is then dropped.
+    pub fn new(buffer: Buffer<T>, shape: [usize; 2], order: Order) -> Result<Self> {
+        let ([rows, columns], len) = (shape, buffer.len());
+        if rows.checked_mul(columns) != Some(len) {
+            let reason = format_args!("{len} elements are not a {rows}x{columns} matrix");
+            return Err(Error::invalid("MatrixBuffer::new", reason));
+        }
         Ok(Self {
             buffer,
             shape,
             order,
         })
+    }
+
+    /// Allocates a matrix with unspecified contents.
+    pub fn alloc(stream: &Stream, shape: [usize; 2], order: Order) -> Result<Self> {
+        Self::new(
+            stream.alloc(shape[0].saturating_mul(shape[1]))?,
+            shape,
+            order,
+        )
+    }
+
+    /// Allocates a matrix of zeros.
+    pub fn zeros(stream: &Stream, shape: [usize; 2], order: Order) -> Result<Self> {
+        Self::new(
+            stream.zeros(shape[0].saturating_mul(shape[1]))?,
+            shape,
+            order,
+        )
     }
 
     /// Allocates a copy of a host matrix. It keeps the order of a dense one, and is otherwise
@@ -103,13 +136,15 @@ impl<T: Scalar> MatrixBuffer<T> {
 
     /// Views it for reading.
     pub fn view(&self) -> Matrix<'_, T> {
-        let view = self.buffer.strided(self.shape, self.strides());
+        let view = self
+            .buffer
+            .strided(self.shape, dense_strides(self.shape, self.order));
         view.expect("the buffer was made for this shape")
     }
 
     /// Views it for writing.
     pub fn view_mut(&mut self) -> MatrixMut<'_, T> {
-        let strides = self.strides();
+        let strides = dense_strides(self.shape, self.order);
         let view = self.buffer.strided_mut(self.shape, strides);
         view.expect("the buffer was made for this shape")
     }
@@ -118,10 +153,17 @@ impl<T: Scalar> MatrixBuffer<T> {
     pub fn into_buffer(self) -> Buffer<T> {
         self.buffer
     }
+}
 
-    fn strides(&self) -> [usize; 2] {
-        let [inner, _] = self.order.arrange(self.shape);
-        self.order.arrange([1, inner])
+impl<'a, T: Scalar> From<&'a MatrixBuffer<T>> for Slice<'a, T> {
+    fn from(matrix: &'a MatrixBuffer<T>) -> Self {
+        matrix.buffer.as_slice()
+    }
+}
+
+impl<'a, T: Scalar> From<&'a mut MatrixBuffer<T>> for SliceMut<'a, T> {
+    fn from(matrix: &'a mut MatrixBuffer<T>) -> Self {
+        matrix.buffer.as_slice_mut()
     }
 }
 

@@ -25,6 +25,7 @@ mod host;
 mod level1;
 mod level2;
 mod level3;
+mod owned;
 mod refusals;
 mod support;
 mod views;
