@@ -12,8 +12,8 @@ use crate::gpu::Target;
 use crate::runner::{FURTHER, USUAL};
 use crate::test::RCCL_ON_LOOPBACK;
 
-/// The example that is a package of its own, so that the others build without its dependencies.
-const TOP: &str = "top";
+/// The examples that are packages of their own, so that the others build without their dependencies.
+const PACKAGES: [&str; 2] = ["gpt2", "top"];
 
 /// Not an example, but run like one. It looks at every library.
 const DOCTOR: &str = "doctor";
@@ -31,9 +31,11 @@ impl Run {
     pub(crate) fn perform(self) -> Result<ExitCode> {
         let name = self.example[0].to_string_lossy();
         let (package, program, source) = match &*name {
-            DOCTOR => ("rocm-doctor", "rocm-doctor", None),
-            TOP => ("rocm-top", TOP, Some(source_of(TOP)?)),
-            name => ("rocm-examples", name, Some(source_of(name)?)),
+            DOCTOR => ("rocm-doctor".to_owned(), "rocm-doctor", None),
+            name if PACKAGES.contains(&name) => {
+                (format!("rocm-{name}"), name, Some(source_of(name)?))
+            }
+            name => ("rocm-examples".to_owned(), name, Some(source_of(name)?)),
         };
         let libraries = source.as_deref().map(libraries_used_by);
         // The examples have a feature for each further library, so that `gemm` does not build all.
@@ -41,7 +43,7 @@ impl Run {
         let features = Vec::from_iter(used.filter(|name| FURTHER.contains(name))).join(",");
         cargo::build(&[
             "--package",
-            package,
+            &package,
             "--bin",
             program,
             "--features",
@@ -64,16 +66,17 @@ impl Run {
 }
 
 fn source_of(name: &str) -> Result<String> {
-    if name == TOP {
+    if PACKAGES.contains(&name) {
         return Ok(fs::read_to_string(
-            cargo::workspace().join("examples/top/src/main.rs"),
+            cargo::workspace().join(format!("examples/{name}/src/main.rs")),
         )?);
     }
     let folder = cargo::workspace().join("examples/src/bin");
     let mut names: Vec<String> = fs::read_dir(&folder)?
         .flatten()
         .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".rs")?.to_owned()))
-        .chain([TOP, DOCTOR].map(str::to_owned))
+        .chain(PACKAGES.map(str::to_owned))
+        .chain([DOCTOR.to_owned()])
         .collect();
     names.sort();
     ensure!(
@@ -102,10 +105,9 @@ mod tests {
     #[test]
     fn an_example_gets_only_its_own_libraries() {
         assert_eq!(libraries_used_by(&source_of("fft").unwrap()), "hip,rocfft");
-        assert_eq!(
-            libraries_used_by(&source_of("gemm").unwrap()),
-            "hip,rocblas"
-        );
+        for name in ["gemm", "gpt2"] {
+            assert_eq!(libraries_used_by(&source_of(name).unwrap()), "hip,rocblas");
+        }
     }
 
     #[test]
