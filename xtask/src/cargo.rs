@@ -14,6 +14,14 @@ pub(crate) fn workspace() -> &'static Path {
 /// Cargo with a subcommand, aimed at this workspace from any folder.
 pub(crate) fn command(subcommand: &str) -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    // `cargo run` describes xtask in these. Build scripts that watch them, as ring's does, would
+    // run again whenever a plain `cargo` and ours take turns.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(&name);
+        }
+    }
     cargo.arg(subcommand);
     cargo
         .arg("--manifest-path")
