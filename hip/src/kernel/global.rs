@@ -4,9 +4,8 @@
 //! a global, all of them therefore count as one allocation that each launch writes. At other times
 //! launches are not ordered by them, so a constant table costs no overlap.
 
-use std::ffi::CString;
 use std::fmt;
-use std::ops::RangeBounds;
+use std::ops::{Range, RangeBounds};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -24,7 +23,7 @@ pub struct Global<T> {
     allocation: Arc<Allocation>,
     address: Handle<T>,
     len: usize,
-    _claim: Arc<CString>,
+    _claim: Arc<Range<usize>>,
 }
 
 /// Which of a module's globals the host has.
@@ -40,7 +39,8 @@ pub(super) struct Globals {
 #[derive(Default)]
 struct Taken {
     allocation: Weak<Allocation>,
-    symbols: Vec<Weak<CString>>,
+    /// Addresses and not names, since one variable can have several.
+    claims: Vec<Weak<Range<usize>>>,
 }
 
 impl Globals {
@@ -89,6 +89,12 @@ impl Module {
     #[doc(alias = "hipModuleGetGlobal")]
     pub fn global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<Global<T>> {
         let symbol = self.symbol("global", name)?;
+        let missing =
+            || Error::invalid("global", format_args!("the module has no global {name:?}"));
+        // HIP takes a kernel's descriptor for a variable, and then aborts.
+        if symbol.as_bytes().ends_with(b".kd") {
+            return Err(missing());
+        }
         let _current = self.device().enter()?;
         let (mut address, mut bytes) = (std::ptr::null_mut(), 0);
         let module = self.as_raw();
@@ -102,20 +108,15 @@ impl Module {
             ))
         }
         .map_err(|error| match error.status() {
-            Some(hip_sys::hipError_t::hipErrorNotFound) => {
-                Error::invalid("global", format_args!("the module has no global {name:?}"))
-            }
+            Some(hip_sys::hipError_t::hipErrorNotFound) => missing(),
             _ => error,
         })?;
 
         let mut taken = lock(&self.0.globals.taken);
-        taken.symbols.retain(|claim| claim.strong_count() > 0);
-        if taken
-            .symbols
-            .iter()
-            .filter_map(Weak::upgrade)
-            .any(|claim| *claim == symbol)
-        {
+        taken.claims.retain(|claim| claim.strong_count() > 0);
+        let claim = Arc::new(address.addr()..address.addr() + bytes);
+        let mut others = taken.claims.iter().filter_map(Weak::upgrade);
+        if others.any(|other| other.start < claim.end && claim.start < other.end) {
             let reason = format_args!("{name:?} is already taken; it has one owner at a time");
             return Err(Error::not_now("global", reason));
         }
@@ -123,8 +124,7 @@ impl Module {
         // SAFETY: the allocation stands for all of the module's globals, and nobody has this one.
         let whole = unsafe { Slice::<u8>::new(&allocation, address.cast(), bytes) };
         let len = whole.cast::<T>().map(|elements| elements.len());
-        let claim = Arc::new(symbol);
-        taken.symbols.push(Arc::downgrade(&claim));
+        taken.claims.push(Arc::downgrade(&claim));
         drop(taken);
         Ok(Global {
             len: len?,

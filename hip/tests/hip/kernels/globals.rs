@@ -77,6 +77,27 @@ fn a_global_has_one_owner_and_a_size() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_kernels_descriptor_is_no_global() {
+    let descriptor = module().global::<u8>(&stream(), "weigh.kd");
+    assert_refused(descriptor, InvalidArgument, "no global \"weigh.kd\"");
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_second_name_makes_no_second_owner() -> Result<()> {
+    let stream = stream();
+    let source = r#"__device__ int both = 7;
+        __global__ void names() { asm(".globl twin\n.type twin, @object\n.set twin, both"); }"#;
+    let module = stream.device().compile(source)?;
+    let both = module.global::<i32>(&stream, "both")?;
+    let again = module.global::<i32>(&stream, "twin");
+    assert_refused(again, InvalidState, "already taken");
+    assert_eq!(both.to_vec()?, [7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_graph_is_ordered_with_globals_that_were_taken_before_it() -> Result<()> {
     let (module, home, other) = (module(), stream(), stream());
     let weigh = module.kernel("weigh")?;
