@@ -83,6 +83,31 @@ pub fn peek_last_error() -> Result<()> {
     }
 }
 
+/// Runs `call`, which is into a library that does not look at the outcome of its `<<<...>>>`
+/// launches, and fails if one of those did. A kernel that could not be loaded is the usual cause.
+///
+/// It clears this thread's last HIP error. On ROCm 6 it sees only the library's last HIP call.
+#[inline]
+pub fn checking_launches<R, E: From<Error>>(call: impl FnOnce() -> Result<R, E>) -> Result<R, E> {
+    clear_last_error();
+    let value = call()?;
+    // Libraries leave other statuses behind when they probe, as for the kind of a pointer.
+    match peek_last_error().map_err(|error| error.status()) {
+        Err(Some(
+            status @ (hipError_t::hipErrorOutOfMemory
+            | hipError_t::hipErrorInvalidConfiguration
+            | hipError_t::hipErrorInvalidDeviceFunction
+            | hipError_t::hipErrorInvalidImage
+            | hipError_t::hipErrorInvalidKernelFile
+            | hipError_t::hipErrorNoBinaryForGpu
+            | hipError_t::hipErrorSharedObjectInitFailed
+            | hipError_t::hipErrorLaunchOutOfResources
+            | hipError_t::hipErrorLaunchFailure),
+        )) => Err(failure("a library's kernel launch", Ok(status)).into()),
+        _ => Ok(value),
+    }
+}
+
 /// Reads the result of a query, for which "not ready" is an answer.
 pub(crate) fn readiness(query: Result<()>) -> Result<bool> {
     match query {

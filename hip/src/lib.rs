@@ -44,7 +44,7 @@ mod runtime;
 mod stream;
 
 pub use bytemuck::Pod;
-pub use call::{clear_last_error, peek_last_error};
+pub use call::{checking_launches, clear_last_error, peek_last_error};
 pub use code::CodeObject;
 pub use device::{
     Capabilities, Device, Family, Fp8Flavor, Limit, Link, LinkKind, MatrixUnit, MemoryInfo,

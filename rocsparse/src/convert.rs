@@ -1,4 +1,6 @@
 //! From one format to another, on the GPU. CSR is the hub.
+//!
+//! New indices start as zeros, which are in range: on ROCm 6 a kernel can fail to launch unnoticed.
 
 use std::ptr;
 
@@ -47,7 +49,7 @@ impl Sparse {
     pub fn to_coo<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Coo<T>> {
         self.via_csr("to_coo", a.view(), |a| {
             let stream = self.stream();
-            let rows = stream.alloc(a.values.len())?;
+            let rows = stream.zeros(a.values.len())?;
             self.with_raw(|handle, op| {
                 let Raw { m, nnz, major, .. } = a.pattern.read_in(op)?;
                 // SAFETY: the offsets are checked, and there is room for a row for each value.
@@ -86,7 +88,7 @@ impl Sparse {
                 } = a.pattern.read_in(op)?;
                 let (from, properties) = (op.read(a.values)?, Properties::general()?);
                 let (general, side) = (properties.as_raw(), block_size as i32);
-                let (offsets, mut count) = (self.stream().alloc(lines + 1)?, 0);
+                let (offsets, mut count) = (self.stream().zeros(lines + 1)?, 0);
                 // SAFETY: the indices are checked, and there is room for the offsets.
                 self.allocating(|| unsafe {
                     call!(rocsparse_csr2bsr_nnz(
@@ -106,7 +108,7 @@ impl Sparse {
                 self.stream().synchronize()?;
                 let len = (count as usize).saturating_mul(block_size * block_size);
                 narrow("to_bsr", "values", len)?;
-                let columns = self.stream().alloc(count as usize)?;
+                let columns = self.stream().zeros(count as usize)?;
                 let values = self.stream().zeros::<T>(len)?;
                 // SAFETY: there is room for the blocks that were just counted.
                 self.allocating(|| unsafe {
@@ -186,7 +188,7 @@ impl Sparse {
             }
             let (stream, [m, n]) = (self.stream(), layout.shape);
             let dense = layout.describe(dense.read_in(op)?)?;
-            let offsets = stream.alloc::<i32>(shape[0] + 1)?;
+            let offsets = stream.zeros::<i32>(shape[0] + 1)?;
             let (major, minor) = (offsets.as_raw().cast_const(), ptr::null());
             let sparse = Raw {
                 m,
@@ -230,7 +232,7 @@ impl Sparse {
                 return self.no_entries(shape[0]);
             }
             let (columns, values) = (
-                stream.alloc::<i32>(count as usize)?,
+                stream.zeros::<i32>(count as usize)?,
                 stream.alloc::<T>(count as usize)?,
             );
             // SAFETY: the descriptor is ours, and only notes the addresses.
@@ -277,7 +279,7 @@ impl Sparse {
             Kind::Csc => self.flip(a)?,
             Kind::Coo => with_offsets(self.with_raw(|handle, op| {
                 let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
-                let offsets = stream.alloc(rows + 1)?;
+                let offsets = stream.zeros(rows + 1)?;
                 // SAFETY: the rows are checked and sorted, and there is room for the offsets.
                 unsafe {
                     call!(rocsparse_coo2csr(
@@ -389,7 +391,7 @@ impl Sparse {
     fn room<T: Field>(&self, lines: usize, count: usize) -> Result<Parts<T>> {
         let stream = self.stream();
         Ok((
-            [stream.zeros(lines + 1)?, stream.alloc(count)?],
+            [stream.zeros(lines + 1)?, stream.zeros(count)?],
             stream.alloc(count)?,
         ))
     }

@@ -7,10 +7,12 @@ use rocsparse_sys::rocsparse_status;
 
 use crate::ZeroPivot;
 
-/// Calls a rocSPARSE function, and turns its status into a `Result`.
+/// Calls a rocSPARSE function, and turns its status and that of its launches into a `Result`.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::error::check(stringify!($function), rocsparse_sys::$function($($argument),*))
+        hip::checking_launches(|| {
+            $crate::error::check(stringify!($function), rocsparse_sys::$function($($argument),*))
+        })
     };
 }
 

@@ -197,3 +197,25 @@ fn a_failure_of_other_code_can_be_seen_and_cleared() {
     hip::clear_last_error();
     hip::peek_last_error().unwrap();
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_launch_that_a_library_ignores_is_a_failure() {
+    device();
+    let careless = || {
+        let (one, nothing) = (sys::dim3 { x: 1, y: 1, z: 1 }, std::ptr::null_mut());
+        // SAFETY: HIP refuses a null kernel before it reads anything else.
+        let _ =
+            unsafe { sys::hipLaunchKernel(std::ptr::null(), one, one, nothing, 0, nothing.cast()) };
+        Ok::<_, hip::Error>(())
+    };
+    let error = hip::checking_launches(careless).unwrap_err();
+    assert!(error.to_string().contains("kernel launch"), "{error}");
+    hip::peek_last_error().unwrap();
+
+    careless().unwrap();
+    assert_eq!(
+        hip::checking_launches(|| Ok::<_, hip::Error>(7)).unwrap(),
+        7
+    );
+}

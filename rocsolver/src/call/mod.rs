@@ -165,7 +165,7 @@ impl<'a> Routine<'a> {
             .map(Operand::form)
             .fold(Form::Single, Form::max);
         let mut tables = Vec::new();
-        let queued = self.solver.blas().with_raw_growing(|op| {
+        let prepare = |op: &mut hip::Op<'env>| {
             let mut dense = [Dense::ABSENT; N];
             for (dense, matrix) in dense.iter_mut().zip(matrices) {
                 let needs_table = form == Form::Pointers && matrix.could_be_pointers();
@@ -194,7 +194,9 @@ impl<'a> Routine<'a> {
                     addresses,
                 )
             })
-        });
-        queued.map_err(Error::reclaimed)
+        };
+        // Outside the retry, since other kernels may have run.
+        hip::checking_launches(|| self.solver.blas().with_raw_growing(prepare))
+            .map_err(Error::reclaimed)
     }
 }

@@ -132,7 +132,37 @@ fn elements_that_are_not_finite_lead_no_kernel_astray() -> Result<()> {
     stays_in_its_buffers(3)
 }
 
+/// One such element among ordinary ones spoils only some comparisons, and only from some step on.
+fn pivots_stay_in_range(n: usize) -> Result<()> {
+    let (solver, mut random) = (solver(), fastrand::Rng::with_seed(n as u64));
+    for place in [0, n - 1, n * n / 2, n * n - 1] {
+        let mut elements = Vec::from_iter((0..n * n).map(|_| random.f32()));
+        elements[place] = f32::NAN;
+        let mut a = solver.stream().upload(&elements)?;
+        let mut b = solver.stream().filled(n, 1.0)?;
+        let outcome = solver.gesv(a.column_major_mut(n, n)?, b.column_major_mut(n, 1)?)?;
+        let pivots = outcome.ignore_failures().to_vec()?;
+        assert!(pivots.iter().all(|&row| row < n), "{place}: {pivots:?}");
+        assert!(b.to_vec()?.iter().any(|x| x.is_nan()), "{place}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn one_nan_leads_no_pivot_astray() -> Result<()> {
+    pivots_stay_in_range(5)
+}
+
 mod full {
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test`"]
+    fn one_nan_leads_no_pivot_astray() -> rocsolver::Result<()> {
+        [40, 130]
+            .into_iter()
+            .try_for_each(super::pivots_stay_in_range)
+    }
+
     #[test]
     #[ignore = "needs a GPU: run `cargo xtask test`"]
     fn elements_that_are_not_finite_lead_no_kernel_astray() -> rocsolver::Result<()> {

@@ -164,7 +164,7 @@ impl Sparse {
                 return self.no_entries(rows);
             }
             let (indices, values) = (
-                stream.alloc(count as usize)?,
+                stream.zeros(count as usize)?,
                 stream.alloc::<T>(count as usize)?,
             );
             // SAFETY: as before, and there is room for the entries that were just counted.
