@@ -262,13 +262,26 @@ impl<'a> Launch<'a> {
         op: &mut Op<'env>,
         globals: Option<&'env Arc<Allocation>>,
     ) -> Result<()> {
-        let module = op.keep(&self.kernel.0.module.0)?;
+        op.keep(&self.kernel.0.module.0)?;
+        let is_free = |operand: Operand<'_>| op.needs_no_order(operand.allocation);
+        match globals.is_none() && !op.is_capturing() && self.arguments.operands().all(is_free) {
+            true => Ok(()),
+            false => self.order_each(op, globals),
+        }
+    }
+
+    #[cold]
+    fn order_each<'env>(
+        &'env self,
+        op: &mut Op<'env>,
+        globals: Option<&'env Arc<Allocation>>,
+    ) -> Result<()> {
         for operand in self.arguments.operands() {
             op.untyped_operand(operand.allocation, operand.access, operand.may_be_peer)?;
         }
         match globals {
             Some(globals) => op.untyped_operand(globals, Access::Write, false)?,
-            None => module.globals.note_unordered(op),
+            None => self.kernel.0.module.0.globals.note_unordered(op),
         }
         Ok(())
     }

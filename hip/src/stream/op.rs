@@ -186,6 +186,12 @@ impl<'env> Op<'env> {
         Ok(resource)
     }
 
+    /// Whether stream order is all that work on `allocation` needs here.
+    #[inline]
+    pub(crate) fn needs_no_order(&self, allocation: &Allocation) -> bool {
+        allocation.passes_freely(self.key)
+    }
+
     #[inline]
     fn holds_nothing(&self) -> bool {
         self.capture.is_none()
@@ -219,7 +225,7 @@ impl<'env> Op<'env> {
         access: Access,
         may_be_peer: bool,
     ) -> Result<()> {
-        match (allocation.passes_freely(self.key), may_be_peer) {
+        match (self.needs_no_order(allocation), may_be_peer) {
             (true, _) => Ok(()),
             (false, true) => self.admit(allocation, access, Reach::Peers),
             (false, false) => self.admit(allocation, access, Reach::OwnDevice),

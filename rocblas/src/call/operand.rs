@@ -58,7 +58,7 @@ impl<'a> Operand<'a> {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn order(self, op: &mut Op<'a>) -> Result<Address> {
         let mut order = |bytes, is_writable| match is_writable {
             // SAFETY: it came from a mutable borrow, which its view has held since.
@@ -95,7 +95,7 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(routine: &'static str, operands: &[Operand<'_>]) -> Result<Self> {
         let (mut form, mut count, mut largest) = (Form::Single, None, 0);
         for operand in operands {

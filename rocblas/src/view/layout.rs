@@ -64,7 +64,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// Checks a shape and its strides against a buffer of `len` elements.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         operation: &'static str,
         [rows, columns]: [usize; 2],

@@ -27,7 +27,7 @@ pub struct Matrix<'a, T> {
 pub struct MatrixMut<'a, T>(pub(crate) Matrix<'a, T>);
 
 impl<'a, T: Element> Matrix<'a, T> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         operation: &'static str,
         data: Data<'a>,

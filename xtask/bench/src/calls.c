@@ -25,7 +25,7 @@ static _Noreturn void fail(const char *call) {
 }
 
 // On the same stream as ours, so that the same queue is behind both.
-void set_up(const char *source, const void *code, size_t len, hipStream_t shared) {
+void set_up(const void *code, size_t len, hipStream_t shared) {
     hipModule_t module;
     size_t points = POINTS;
     stream = shared;

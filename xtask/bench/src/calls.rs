@@ -9,7 +9,7 @@ use hip::{Buffer, Stream};
 use crate::foreign::Foreign;
 use crate::ours::Ours;
 use crate::report::{row, unmeasured};
-use crate::timing::{Contender, Cost, compare};
+use crate::timing::{Contender, Cost, compare, instructions};
 use crate::{heap, stepping};
 
 type Work = fn(&mut Ours, usize);
@@ -197,15 +197,12 @@ fn with_nodes(ours: &Ours, count: usize) -> Result<Cost> {
         })?;
         nanoseconds = nanoseconds.min(start.elapsed().as_secs_f64() * 1e9 / count as f64);
     }
-    let (_, instructions) = stream.capture(|| {
+    let (_, [instructions]) = stream.capture(|| {
         work(count);
-        anyhow::Ok(
-            Contender {
-                work: &mut work,
-                settle: &|| (),
-            }
-            .instructions(),
-        )
+        anyhow::Ok(instructions(&mut [Contender {
+            work: &mut work,
+            settle: &|| (),
+        }]))
     })?;
     Ok(Cost {
         nanoseconds,

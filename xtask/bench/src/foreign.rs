@@ -1,6 +1,5 @@
 //! A library with the entry points of `calls.c`: that file itself, or a peer's.
 
-use std::ffi::c_char;
 use std::fs;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -10,7 +9,7 @@ use anyhow::{Context, Result};
 use hip::sys::{Library as Rocm, hipStream_t};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
-use crate::ours::{Ours, SOURCE};
+use crate::ours::Ours;
 use crate::worker::output_of;
 
 /// Never closed, since ROCm keeps what it has set up.
@@ -58,15 +57,8 @@ impl Foreign {
             )?);
             let library = Library::open(Some(path), RTLD_NOW)?;
             let set_up =
-                library.get::<unsafe extern "C" fn(*const c_char, *const u8, usize, hipStream_t)>(
-                    "set_up",
-                )?;
-            set_up(
-                SOURCE.as_ptr(),
-                code.as_ptr(),
-                code.len(),
-                ours.stream.as_raw(),
-            );
+                library.get::<unsafe extern "C" fn(*const u8, usize, hipStream_t)>("set_up")?;
+            set_up(code.as_ptr(), code.len(), ours.stream.as_raw());
             Ok(Self(ManuallyDrop::new(library)))
         }
     }

@@ -1,15 +1,12 @@
 //! The work of `calls.c` through our API. A failure is a fault of the benchmark, so it panics.
 
-use std::ffi::CStr;
-
 use anyhow::Result;
 use hip::sys::{hipError_t, hipPeekAtLastError};
 use hip::{Buffer, CodeObject, Device, Grid, Kernel, Stream, rtc};
 use rocblas::{Blas, View, ViewMut};
 use rocfft::{Complex32, InPlacePlan, Transform};
 
-pub(crate) const SOURCE: &CStr =
-    cr#"extern "C" __global__ void scale(float* y, const float* x, float a, unsigned n) {
+pub(crate) const SOURCE: &str = r#"extern "C" __global__ void scale(float* y, const float* x, float a, unsigned n) {
     if (threadIdx.x < n) y[threadIdx.x] = a * x[threadIdx.x];
 }"#;
 
@@ -33,7 +30,7 @@ impl Ours {
     pub(crate) fn new() -> Result<Self> {
         let device = Device::new(0)?;
         let stream = device.create_stream()?;
-        let code = rtc::Program::new(SOURCE.to_str()?).compile(device)?;
+        let code = rtc::Program::new(SOURCE).compile(device)?;
         Ok(Self {
             kernel: device.load(&code)?.kernel("scale")?,
             blas: Blas::new(&stream)?,

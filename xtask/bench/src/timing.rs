@@ -5,6 +5,7 @@ use std::time::Instant;
 use crate::stepping;
 
 const ROUNDS: usize = 31;
+const COUNTS: usize = 7;
 /// Few enough to fit a queue, so that no call waits for the GPU.
 const TIMES: usize = 64;
 
@@ -32,22 +33,27 @@ impl Contender<'_> {
         elapsed.as_secs_f64() * 1e9 / TIMES as f64
     }
 
-    /// The difference of two counts leaves out the call of `work` itself.
-    pub(crate) fn instructions(&mut self) -> f64 {
-        if !stepping::IS_POSSIBLE {
-            return f64::NAN;
-        }
-        let mut median = |times| {
-            let mut counts = [(); 5].map(|()| {
-                let count = stepping::instructions_in(&mut || (self.work)(times));
-                (self.settle)();
-                count
-            });
-            counts.sort_unstable();
-            counts[2] as f64
-        };
-        (median(5) - median(1)) / 4.0
+    fn count(&mut self, times: usize) -> usize {
+        let count = stepping::instructions_in(&mut || (self.work)(times));
+        (self.settle)();
+        count
     }
+}
+
+/// Those of doing it once. The state of C's heap and of the queue moves a count, so the contenders
+/// take turns and the least counts. The difference of two leaves out the call of `work` itself.
+pub(crate) fn instructions<const N: usize>(contenders: &mut [Contender<'_>; N]) -> [f64; N] {
+    if !stepping::IS_POSSIBLE {
+        return [f64::NAN; N];
+    }
+    let mut least = [[usize::MAX; 2]; N];
+    for _ in 0..COUNTS {
+        for (contender, [once, thrice]) in contenders.iter_mut().zip(&mut least) {
+            *once = contender.count(1).min(*once);
+            *thrice = contender.count(3).min(*thrice);
+        }
+    }
+    least.map(|[once, thrice]| (thrice as f64 - once as f64) / 2.0)
 }
 
 /// They take turns, so that both meet the same noise, and each one's best round counts.
@@ -58,14 +64,15 @@ pub(crate) fn compare<const N: usize>(mut contenders: [Contender<'_>; N]) -> [Co
             *best = best.min(contender.nanoseconds());
         }
     }
+    let instructions = instructions(&mut contenders);
     std::array::from_fn(|index| Cost {
         nanoseconds: best[index],
-        instructions: contenders[index].instructions(),
+        instructions: instructions[index],
     })
 }
 
 impl Cost {
-    /// The ratio that a verdict rests on: of instructions if they are counted, for they do not vary.
+    /// The ratio that a verdict rests on: of instructions if they are counted, as they vary far less.
     pub(crate) fn steady_ratio_to(self, other: Self) -> f64 {
         match stepping::IS_POSSIBLE {
             true => self.instructions / other.instructions,

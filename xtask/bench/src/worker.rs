@@ -47,7 +47,7 @@ impl Job {
             Self::Compile => {
                 let device = Device::new(0)?;
                 device.target()?;
-                time(|| Ok(rtc::Program::new(ours::SOURCE.to_str()?).compile(device)?))
+                time(|| Ok(rtc::Program::new(ours::SOURCE).compile(device)?))
             }
             Self::NoRocm => time(|| {
                 let error = Device::new(0).err().context("there is a ROCm")?;

@@ -15,13 +15,19 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn new(_: &str, code: &[u8]) -> Self {
+    pub fn new(code: &[u8]) -> Self {
         let (mut peer, mut module) = (Self::default(), null_mut());
         // SAFETY: the code is a whole code object, and each call writes one handle.
         unsafe {
-            assert_eq!(hipStreamCreateWithFlags(&mut peer.stream, hipStreamNonBlocking), 0);
+            assert_eq!(
+                hipStreamCreateWithFlags(&mut peer.stream, hipStreamNonBlocking),
+                0
+            );
             assert_eq!(hipModuleLoadData(&mut module, code.as_ptr().cast()), 0);
-            assert_eq!(hipModuleGetFunction(&mut peer.kernel, module, c"scale".as_ptr()), 0);
+            assert_eq!(
+                hipModuleGetFunction(&mut peer.kernel, module, c"scale".as_ptr()),
+                0
+            );
             assert_eq!(hipMalloc(&mut peer.x, BYTES), 0);
         }
         peer
@@ -32,9 +38,29 @@ impl Peer {
         // SAFETY: the kernel writes 64 elements of `y`, and reads as many of `x`.
         unsafe {
             assert_eq!(hipMallocAsync(&mut y, BYTES, self.stream), 0);
-            let mut arguments: [*mut c_void; 4] = [(&raw mut y).cast(), (&raw mut x).cast(), (&raw mut a).cast(), (&raw mut n).cast()];
+            let mut arguments: [*mut c_void; 4] = [
+                (&raw mut y).cast(),
+                (&raw mut x).cast(),
+                (&raw mut a).cast(),
+                (&raw mut n).cast(),
+            ];
             let arguments = arguments.as_mut_ptr();
-            assert_eq!(hipModuleLaunchKernel(self.kernel, 1, 1, 1, 64, 1, 1, 0, self.stream, arguments, null_mut()), 0);
+            assert_eq!(
+                hipModuleLaunchKernel(
+                    self.kernel,
+                    1,
+                    1,
+                    1,
+                    64,
+                    1,
+                    1,
+                    0,
+                    self.stream,
+                    arguments,
+                    null_mut()
+                ),
+                0
+            );
             assert_eq!(hipFreeAsync(y, self.stream), 0);
         }
     }

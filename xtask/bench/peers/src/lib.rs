@@ -6,7 +6,7 @@
 mod peer;
 
 use std::cell::OnceCell;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 
 use peer::Peer;
 
@@ -20,12 +20,12 @@ thread_local! {
 
 /// # Safety
 ///
-/// `source` is a C string, and `code` is the `len` bytes that it compiles to.
+/// `code` is the `len` bytes of a code object.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn set_up(source: *const c_char, code: *const u8, len: usize, _stream: *mut c_void) {
+pub unsafe extern "C" fn set_up(code: *const u8, len: usize, _stream: *mut c_void) {
     // SAFETY: the caller's promise.
-    let (source, code) = unsafe { (CStr::from_ptr(source), std::slice::from_raw_parts(code, len)) };
-    let peer = Box::leak(Box::new(Peer::new(source.to_str().unwrap(), code)));
+    let code = unsafe { std::slice::from_raw_parts(code, len) };
+    let peer = Box::leak(Box::new(Peer::new(code)));
     PEER.with(|cell| _ = cell.set(peer));
 }
 
