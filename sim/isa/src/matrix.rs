@@ -123,13 +123,19 @@ impl Broadcast {
     }
 }
 
-pub(crate) struct Instruction {
-    pub(crate) op: &'static Op,
+pub(crate) struct Operands {
     pub(crate) a: u16,
     pub(crate) b: u16,
     pub(crate) addend: Place,
     pub(crate) destination: u16,
     pub(crate) broadcast: Option<Box<Broadcast>>,
+}
+
+pub(crate) struct Instruction {
+    /// The op's N and blocks, if it can run with no copy of any operand.
+    in_place: Option<(u8, u8)>,
+    op: &'static Op,
+    operands: Operands,
 }
 
 #[derive(Zeroable)]
@@ -139,20 +145,66 @@ pub(crate) struct Workspace {
 }
 
 impl Instruction {
-    pub(crate) fn run(&self, wave: &mut Wave) {
-        let (op, simd) = (self.op, wave.simd);
+    pub(crate) fn new(op: &'static Op, operands: Operands) -> Self {
+        let Operands {
+            a, b, destination, ..
+        } = operands;
+        let results = destination..destination + op.result_rows() as u16;
+        let in_place = op.input == Input::F32
+            && operands.broadcast.is_none()
+            && matches!(operands.addend, Place::Vector(row) if row == destination)
+            && !results.contains(&a)
+            && !results.contains(&b);
+        Self {
+            in_place: in_place.then_some((op.size as u8, op.blocks as u8)),
+            op,
+            operands,
+        }
+    }
+
+    /// Belongs in the body of [`Simd::run_with_self`].
+    #[inline(always)]
+    pub(crate) fn run(&self, simd: Simd, wave: &mut Wave) {
+        match self.in_place {
+            Some((16, 1)) => self.run_in_place::<16, 1>(simd, wave.v),
+            Some((16, _)) => self.run_in_place::<16, 4>(simd, wave.v),
+            Some((32, 1)) => self.run_in_place::<32, 1>(simd, wave.v),
+            Some((32, _)) => self.run_in_place::<32, 2>(simd, wave.v),
+            _ => self.run_any(wave),
+        }
+    }
+
+    /// Adds to D a product of factors that need no widening and lie outside it.
+    #[inline(always)]
+    fn run_in_place<const N: usize, const BLOCKS: usize>(&self, simd: Simd, rows: &mut [Row]) {
+        let Operands {
+            a, b, destination, ..
+        } = self.operands;
+        let (before, rest) = rows.split_at_mut(destination.into());
+        let (d, after) = rest.split_at_mut(N * N * BLOCKS / LANES);
+        let [a, b] = [a, b].map(usize::from).map(|row| {
+            before
+                .get(row)
+                .unwrap_or_else(|| &after[row - before.len() - d.len()])
+        });
+        add_product::<f32, N, BLOCKS>(simd, a, b, d);
+    }
+
+    #[inline(never)]
+    fn run_any(&self, wave: &mut Wave) {
+        let (op, operands, simd) = (self.op, &self.operands, wave.simd);
         let [a, b] = &mut wave.workspace.matrix.factors;
-        let elements = unpack(simd, op.input, &wave.v[self.a.into()..], a);
-        unpack(simd, op.input, &wave.v[self.b.into()..], b);
+        let elements = unpack(simd, op.input, &wave.v[operands.a.into()..], a);
+        unpack(simd, op.input, &wave.v[operands.b.into()..], b);
         let (a, b) = (&mut a[..elements], &mut b[..elements]);
-        if let Some(Broadcast([a_lanes, b_lanes])) = self.broadcast.as_deref() {
+        if let Some(Broadcast([a_lanes, b_lanes])) = operands.broadcast.as_deref() {
             rearrange(a, a_lanes);
             rearrange(b, b_lanes);
         }
 
-        let (first, count) = (usize::from(self.destination), op.result_rows());
-        match self.addend {
-            Place::Vector(row) if row == self.destination => {}
+        let (first, count) = (usize::from(operands.destination), op.result_rows());
+        match operands.addend {
+            Place::Vector(row) if row == operands.destination => {}
             Place::Vector(row) => wave
                 .v
                 .copy_within(row.into()..usize::from(row) + count, first),
@@ -221,8 +273,7 @@ fn rearrange(rows: &mut [Row], from: &[u8; LANES]) {
     }
 }
 
-/// Adds A × B to 32-bit results. These lie in tiles of four matrix rows: four registers deep and N
-/// lanes wide, in order across the lanes and then down the registers.
+/// Adds A × B to 32-bit results.
 fn accumulate<T: MultiplyAdd, const N: usize, const BLOCKS: usize>(
     simd: Simd,
     a: &[Row],
@@ -235,24 +286,42 @@ fn accumulate<T: MultiplyAdd, const N: usize, const BLOCKS: usize>(
         move |simd, d| {
             let d = &mut d[..N * N * BLOCKS / LANES];
             for (a, b) in a.iter().zip(b) {
-                let a = cast_ref::<Row, [T; LANES]>(a);
-                let b = cast_ref::<Row, [T; LANES]>(b).as_chunks::<N>().0;
-                for tile in 0..BLOCKS * N / 4 {
-                    let (registers, run, block) =
-                        (tile / (LANES / N) * 4, tile % (LANES / N), tile / (N / 4));
-                    for row in 0..4 {
-                        let sums = &mut cast_mut::<Row, [T; LANES]>(&mut d[registers + row])
-                            .as_chunks_mut()
-                            .0[run];
-                        for group in 0..LANES / (BLOCKS * N) {
-                            let factor = a[group * BLOCKS * N + 4 * tile + row];
-                            factor.multiply_add(simd, &b[group * BLOCKS + block], sums);
-                        }
-                    }
-                }
+                add_product::<T, N, BLOCKS>(simd, a, b, d);
             }
         },
     );
+}
+
+/// Adds the product of one row of each factor. The results lie in tiles of four matrix rows: four
+/// registers deep and N lanes wide, in order across the lanes and then down the registers.
+#[inline(always)]
+fn add_product<T: MultiplyAdd, const N: usize, const BLOCKS: usize>(
+    simd: Simd,
+    a: &Row,
+    b: &Row,
+    d: &mut [Row],
+) {
+    let a = cast_ref::<Row, [T; LANES]>(a);
+    // By value, so that B stays in the host's registers while D is written.
+    let b = *cast_ref::<Row, [T; LANES]>(b);
+    let b = b.as_chunks::<N>().0;
+    for tile in 0..BLOCKS * N / 4 {
+        let (registers, run, block) = (tile / (LANES / N) * 4, tile % (LANES / N), tile / (N / 4));
+        let d = &mut d[registers..][..4];
+        let mut sums = [[T::zeroed(); N]; 4];
+        for row in 0..4 {
+            sums[row] = cast_ref::<Row, [T; LANES]>(&d[row]).as_chunks().0[run];
+        }
+        for group in 0..LANES / (BLOCKS * N) {
+            for row in 0..4 {
+                let factor = a[group * BLOCKS * N + 4 * tile + row];
+                factor.multiply_add(simd, &b[group * BLOCKS + block], &mut sums[row]);
+            }
+        }
+        for row in 0..4 {
+            cast_mut::<Row, [T; LANES]>(&mut d[row]).as_chunks_mut().0[run] = sums[row];
+        }
+    }
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::simd::{RUN, Run};
 use crate::{FaultKind, Simd};
 
 /// The work-items in a wave.
@@ -45,6 +46,16 @@ impl Row {
         }
         row
     };
+
+    #[inline(always)]
+    pub(crate) fn runs(&self) -> &[Run; LANES / RUN] {
+        bytemuck::cast_ref(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn runs_mut(&mut self) -> &mut [Run; LANES / RUN] {
+        bytemuck::cast_mut(self)
+    }
 
     /// Sets every lane to `value(lane, old)`.
     #[inline(always)]

@@ -85,6 +85,7 @@ pub(crate) struct Scalars {
     pub(crate) indexing: bool,
     /// The round of the global barrier whose end the wave waits for.
     pub(crate) awaited_round: Option<u32>,
+    pub(crate) strides: memory::Strides,
 }
 
 impl Scalars {
@@ -95,6 +96,7 @@ impl Scalars {
             mode,
             indexing: false,
             awaited_round: None,
+            strides: memory::Strides::NONE,
         }
     }
 

@@ -20,7 +20,7 @@ pub(crate) struct CodeCache {
 }
 
 struct Block {
-    /// Never empty.
+    /// Never empty. Idle ones are left out, except for the last, which tells where the block ends.
     instructions: Vec<Instruction>,
     words: Vec<u32>,
     /// The last dispatch that found `words` in memory.
@@ -76,7 +76,7 @@ impl Block {
             words: Vec::new(),
             dispatch: 0,
         };
-        while block.instructions.len() < MOST_BLOCK_INSTRUCTIONS {
+        for _ in 0..MOST_BLOCK_INSTRUCTIONS {
             let (instruction, words) = match fetch(address, memory) {
                 Ok(fetched) => fetched,
                 Err(fault) if block.instructions.is_empty() => return Err(fault),
@@ -88,6 +88,7 @@ impl Block {
             block
                 .words
                 .extend(&words[..usize::from(instruction.size / 4)]);
+            block.instructions.pop_if(|previous| previous.is_idle());
             block.instructions.push(instruction);
             if last {
                 break;

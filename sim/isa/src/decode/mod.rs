@@ -10,7 +10,7 @@ mod vector;
 pub(crate) use self::cache::CodeCache;
 use crate::bits::Bits;
 use crate::float::to_half;
-use crate::wave::{FIRST_ACCUMULATOR, Step, Uniform, Wave};
+use crate::wave::{FIRST_ACCUMULATOR, Step, Stop, Uniform, Wave};
 use crate::{FaultKind, LDS_APERTURE, PRIVATE_APERTURE};
 
 /// Which instruction some machine words are.
@@ -59,24 +59,59 @@ enum Action {
     Fault(FaultKind),
 }
 
-impl Instruction {
-    #[inline(always)]
-    pub(crate) fn run(&self, wave: &mut Wave) -> Step {
-        match &self.action {
-            Action::Scalar(instruction) => return (instruction.op.run)(wave, instruction),
-            Action::Vector(instruction) => instruction.run(wave),
-            Action::Matrix(instruction) => instruction.run(wave),
-            Action::ScalarMemory(instruction) => instruction.run(wave)?,
-            Action::VectorMemory(instruction) => instruction.run(wave)?,
-            Action::Share(instruction) => instruction.run(wave)?,
-            Action::Fault(kind) => return Err((*kind).into()),
+impl Action {
+    /// The actions that [`run_block`] does not run itself.
+    #[inline(never)]
+    fn run_rarer(&self, wave: &mut Wave) -> Step {
+        match self {
+            Self::Vector(instruction) => instruction.run(wave),
+            Self::ScalarMemory(instruction) => instruction.run(wave)?,
+            Self::VectorMemory(instruction) => instruction.run(wave)?,
+            Self::Fault(kind) => return Err((*kind).into()),
+            Self::Scalar(_) | Self::Matrix(_) | Self::Share(_) => unreachable!("run in the loop"),
         }
         Ok(())
     }
+}
 
+/// Runs instructions in order, until one stops the wave.
+///
+/// The loop is compiled for each of the host's instruction sets, so that the instructions at the
+/// heart of matrix kernels run within it and need no call.
+pub(crate) fn run_block<'a>(
+    block: &'a [Instruction],
+    wave: &mut Wave,
+) -> Result<(), (Stop, &'a Instruction)> {
+    wave.simd.run_with_self(
+        wave,
+        #[inline(always)]
+        move |simd, wave| {
+            for instruction in block {
+                // So few cases become conditional branches, which the host predicts better than a table.
+                match &instruction.action {
+                    Action::Scalar(scalar) => (scalar.op.run)(wave, scalar),
+                    Action::Share(share) => share.run(simd, wave),
+                    Action::Matrix(matrix) => {
+                        matrix.run(simd, wave);
+                        continue;
+                    }
+                    other => other.run_rarer(wave),
+                }
+                .map_err(|stop| (stop, instruction))?;
+            }
+            Ok(())
+        },
+    )
+}
+
+impl Instruction {
     /// The address of the instruction after this one.
     pub(crate) fn next(&self) -> u64 {
         self.address.wrapping_add(self.size.into())
+    }
+
+    fn is_idle(&self) -> bool {
+        matches!(&self.action, Action::Scalar(instruction) if instruction.op.idle)
     }
 
     /// Whether what follows may never run, and so may not be code at all.

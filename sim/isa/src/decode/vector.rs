@@ -209,19 +209,21 @@ impl Decoder {
             _ if op.is_double() => Place::Uniform(self.uniform(c, Constant::Double)?),
             _ => Place::Uniform(self.uniform(c, Constant::Word)?),
         };
-        Ok(Action::Matrix(matrix::Instruction {
+        Ok(Action::Matrix(matrix::Instruction::new(
             op,
-            a: row(a, 0, second.bit(27)),
-            b: row(b, 0, second.bit(28)),
-            addend,
-            destination: row(first, 0, first.bit(15)),
-            broadcast: matrix::Broadcast::new(
-                op,
-                first.field(8, 3),
-                first.field(11, 4),
-                second >> 29,
-            )?,
-        }))
+            matrix::Operands {
+                a: row(a, 0, second.bit(27)),
+                b: row(b, 0, second.bit(28)),
+                addend,
+                destination: row(first, 0, first.bit(15)),
+                broadcast: matrix::Broadcast::new(
+                    op,
+                    first.field(8, 3),
+                    first.field(11, 4),
+                    second >> 29,
+                )?,
+            },
+        )))
     }
 
     /// The instruction with no sources and no modifiers.

@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use super::schedule::Grid;
-use crate::decode::CodeCache;
+use crate::decode::{CodeCache, run_block};
 use crate::memory::{GuestMemory, Lds, Private, Spaces};
 use crate::row::{ALL_LANES, LANES, RowBuffer};
 use crate::wave::{EXEC, Scalars, Stop, VECTOR_ROWS, Wave, Workspace};
@@ -168,22 +168,19 @@ impl Workgroup {
             group_number: self.number,
         };
 
-        'blocks: while *blocks_left > 0 {
+        while *blocks_left > 0 {
             *blocks_left -= 1;
             let block = tools
                 .code
                 .block(*pc, wave.memory.global)
                 .map_err(|kind| unnamed(kind, pc))?;
             tools.instructions += block.len();
-            for instruction in block {
-                let Err(stop) = instruction.run(&mut wave) else {
-                    continue;
-                };
+            if let Err((stop, instruction)) = run_block(block, &mut wave) {
                 let status;
                 (*pc, status) = match stop {
                     Stop::Jump(target) => {
                         *pc = target & !3;
-                        continue 'blocks;
+                        continue;
                     }
                     Stop::Barrier => (instruction.next(), Status::AtBarrier),
                     Stop::Sleep => (instruction.next(), Status::Paused),

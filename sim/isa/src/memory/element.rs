@@ -3,6 +3,7 @@
 use crate::Simd;
 use crate::bits::Bits;
 use crate::row::{LANES, Row, each_lane};
+use crate::simd::RUN;
 
 /// A lane's data, from the low end. What lies beyond the size of the access is zero or ignored.
 pub(super) type Data = [u32; 4];
@@ -139,22 +140,18 @@ pub(super) fn gather_all<const BYTES: usize>(
 
 #[inline(always)]
 fn gather_words<const WORDS: usize>(simd: Simd, to: &mut [Row], read: impl Fn(usize) -> Data) {
-    let mut pieces = [[0; WORDS]; LANES];
-    for (lane, piece) in pieces.iter_mut().enumerate() {
-        piece.copy_from_slice(&read(lane)[..WORDS]);
-    }
-    deal(simd, &pieces, to);
-}
-
-fn deal<const WORDS: usize>(simd: Simd, pieces: &[[u32; WORDS]; LANES], to: &mut [Row]) {
-    simd.run(
+    simd.run_with_self(
         to,
         #[inline(always)]
-        move |to| {
+        move |simd, to| {
             let to = &mut to[..WORDS];
-            for (lane, piece) in pieces.iter().enumerate() {
-                for index in 0..WORDS {
-                    to[index].0[lane] = piece[index];
+            for index in 0..LANES / RUN {
+                let runs = simd.deal::<WORDS>(
+                    #[inline(always)]
+                    |lane| read(RUN * index + lane),
+                );
+                for (row, run) in to.iter_mut().zip(runs) {
+                    row.runs_mut()[index] = run;
                 }
             }
         },
@@ -182,25 +179,18 @@ pub(super) fn scatter_all<const BYTES: usize>(
 
 #[inline(always)]
 fn scatter_words<const WORDS: usize>(simd: Simd, from: &[Row], mut write: impl FnMut(usize, Data)) {
-    let mut pieces = [[0; WORDS]; LANES];
-    collect(simd, from, &mut pieces);
-    for (lane, piece) in pieces.iter().enumerate() {
-        let mut data = [0; 4];
-        data[..WORDS].copy_from_slice(piece);
-        write(lane, data);
-    }
-}
-
-fn collect<const WORDS: usize>(simd: Simd, from: &[Row], pieces: &mut [[u32; WORDS]; LANES]) {
-    simd.run(
-        pieces,
+    simd.run_with_self(
+        &mut write,
         #[inline(always)]
-        move |pieces| {
+        move |simd, write| {
             let from = &from[..WORDS];
-            for (lane, piece) in pieces.iter_mut().enumerate() {
-                for index in 0..WORDS {
-                    piece[index] = from[index].0[lane];
-                }
+            for index in 0..LANES / RUN {
+                let runs = std::array::from_fn(|word| from[word].runs()[index]);
+                simd.collect::<WORDS>(
+                    runs,
+                    #[inline(always)]
+                    |lane, data| write(RUN * index + lane, data),
+                );
             }
         },
     );

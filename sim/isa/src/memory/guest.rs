@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use super::element::{Data, gather, gather_all, scatter, scatter_all};
 use crate::bits::{join, split};
 use crate::row::{ALL_LANES, LANES, Row, each_lane, first_lane};
+use crate::simd::prefetch;
 use crate::{Access, FaultKind, Machine, Simd};
 
 /// How many ranges are kept for each kind of access.
@@ -23,6 +24,58 @@ pub(crate) struct GuestMemory<'dispatch> {
     generation: u64,
     /// For each kind of access, the newest first.
     ranges: [[Range<u64>; KEPT_RANGES]; 3],
+}
+
+/// The addresses of all lanes, as a base and their offsets from it.
+pub(super) struct Span<'a> {
+    base: u64,
+    offsets: &'a Row,
+    /// The least and the greatest of `offsets`, which is what makes one check enough.
+    lowest: u32,
+    highest: u32,
+}
+
+impl<'a> Span<'a> {
+    /// Keeps the offsets in `buffer`, since a load may overwrite their register.
+    #[inline(always)]
+    pub(super) fn new(simd: Simd, base: u64, offsets: &Row, buffer: &'a mut Row) -> Self {
+        let (lowest, highest) = simd.run(
+            buffer,
+            #[inline(always)]
+            move |buffer| {
+                *buffer = *offsets;
+                let (mut lowest, mut highest) = (u32::MAX, 0);
+                for &offset in offsets.iter() {
+                    (lowest, highest) = (lowest.min(offset), highest.max(offset));
+                }
+                (lowest, highest)
+            },
+        );
+        Self {
+            base,
+            offsets: buffer,
+            lowest,
+            highest,
+        }
+    }
+
+    pub(super) fn highest_offset(&self) -> u32 {
+        self.highest
+    }
+
+    pub(super) fn start(&self) -> u64 {
+        self.base.wrapping_add(self.lowest.into())
+    }
+
+    /// Prefetches what the lanes would reach a step on, taking neighbours to share a cache line.
+    #[inline(always)]
+    pub(super) fn prefetch<const BYTES: usize>(&self, step: i32) {
+        const LINE_BYTES: usize = 64;
+        let base = self.base.wrapping_add_signed(step.into());
+        for &offset in self.offsets.iter().step_by(LINE_BYTES / BYTES) {
+            prefetch(base.wrapping_add(offset.into()));
+        }
+    }
 }
 
 impl<'dispatch> GuestMemory<'dispatch> {
@@ -142,12 +195,30 @@ impl<'dispatch> GuestMemory<'dispatch> {
     ) -> Result<(), FaultKind> {
         self.check_lanes(addresses, lanes, BYTES, Access::Read)?;
         // SAFETY: this is called only for `lanes`, whose bytes were just checked for reading.
-        let read = |lane: usize| unsafe { get_data::<BYTES>(addresses[lane]) };
+        let read = move |lane: usize| unsafe { get_data::<BYTES>(addresses[lane]) };
         match lanes {
             ALL_LANES => gather_all::<BYTES>(self.simd, to, read),
             _ => gather::<BYTES>(to, lanes, read),
         }
         Ok(())
+    }
+
+    /// Loads every lane if one range holds them all, and tells whether it did.
+    pub(super) fn load_span<const BYTES: usize>(&mut self, span: &Span, to: &mut [Row]) -> bool {
+        let (base, offsets) = (span.base, span.offsets);
+        let Some(end) = base.checked_add(u64::from(span.highest) + BYTES as u64) else {
+            return false;
+        };
+        if self
+            .range(span.start(), Access::Read)
+            .is_none_or(|range| range.end < end)
+        {
+            return false;
+        }
+        // SAFETY: a lane's bytes lie between the span's start and `end`, in a readable range.
+        let read = move |lane: usize| unsafe { get_data::<BYTES>(base + u64::from(offsets[lane])) };
+        gather_all::<BYTES>(self.simd, to, read);
+        true
     }
 
     /// Stores nothing if any lane faults.
@@ -159,7 +230,7 @@ impl<'dispatch> GuestMemory<'dispatch> {
     ) -> Result<(), FaultKind> {
         self.check_lanes(addresses, lanes, BYTES, Access::Write)?;
         // SAFETY: this is called only for `lanes`, whose bytes were just checked for writing.
-        let write = |lane: usize, data| unsafe { put_data::<BYTES>(addresses[lane], data) };
+        let write = move |lane: usize, data| unsafe { put_data::<BYTES>(addresses[lane], data) };
         match lanes {
             ALL_LANES => scatter_all::<BYTES>(self.simd, from, write),
             _ => scatter::<BYTES>(from, lanes, write),

@@ -7,7 +7,8 @@ use bytemuck::{bytes_of, bytes_of_mut};
 
 use super::element::{Data, gather, gather_all, scatter, scatter_all};
 use crate::bits::{join, split};
-use crate::row::{ALL_LANES, Row, RowBuffer};
+use crate::row::{ALL_LANES, LANES, Row, RowBuffer};
+use crate::simd::{RUN, WINDOW};
 use crate::{FaultKind, Simd};
 
 /// With a spare row, so that an access at any 16-bit offset needs no bounds check.
@@ -75,44 +76,66 @@ impl<'a> Lds<'a> {
         if room >= bytes { bytes } else { room & !3 }
     }
 
+    /// Loads a dword for every lane from `rows[address] + offset`, if each run of lanes stays in a
+    /// window that starts at its first lane and lies in the allocation. Tells whether it did.
+    ///
+    /// Belongs in the body of [`Simd::run_with_self`].
     #[inline(always)]
-    fn get(&self, offset: u32, bytes: usize) -> Data {
-        let mut data = [0; 4];
-        bytes_of_mut(&mut data)[..bytes]
-            .copy_from_slice(&self.bytes[usize::from(offset as u16)..][..bytes]);
-        data
-    }
-
-    #[inline(always)]
-    fn put(&mut self, offset: u32, bytes: usize, data: Data) {
-        self.bytes[usize::from(offset as u16)..][..bytes]
-            .copy_from_slice(&bytes_of(&data)[..bytes]);
+    pub(super) fn load_nearby(
+        &self,
+        simd: Simd,
+        rows: &mut [Row],
+        address: u16,
+        offset: u32,
+        result: u16,
+    ) -> bool {
+        let addresses = rows[usize::from(address)].runs();
+        let mut starts = [0; LANES / RUN];
+        for (start, run) in starts.iter_mut().zip(addresses) {
+            *start = run[0].wrapping_add(offset);
+            if u64::from(*start) + 4 * WINDOW as u64 > self.size.into() {
+                return false;
+            }
+        }
+        let Some(indexes) = simd.window_indexes(addresses) else {
+            return false;
+        };
+        let (storage, to) = (&*self.bytes, rows[usize::from(result)].runs_mut());
+        for run in 0..LANES / RUN {
+            let window = &storage[usize::from(starts[run] as u16)..][..4 * WINDOW];
+            to[run] = simd.pick(bytemuck::from_bytes(window), indexes[run]);
+        }
+        true
     }
 
     pub(super) fn load<const BYTES: usize>(&self, offsets: Offsets, lanes: u64, to: &mut [Row]) {
         if lanes == ALL_LANES && self.in_range(offsets.highest, BYTES) == BYTES {
-            return gather_all::<BYTES>(self.simd, to, |lane| self.get(offsets.lanes[lane], BYTES));
+            let (storage, offsets) = (&*self.bytes, offsets.lanes);
+            return gather_all::<BYTES>(self.simd, to, move |lane| {
+                get(storage, offsets[lane], BYTES)
+            });
         }
         gather::<BYTES>(to, lanes, |lane| {
             let offset = offsets.lanes[lane];
             match self.in_range(offset, BYTES) {
-                bytes if bytes == BYTES => self.get(offset, BYTES),
-                fewer => self.get(offset, fewer),
+                bytes if bytes == BYTES => get(self.bytes, offset, BYTES),
+                fewer => get(self.bytes, offset, fewer),
             }
         });
     }
 
     pub(super) fn store<const BYTES: usize>(&mut self, offsets: Offsets, lanes: u64, from: &[Row]) {
         if lanes == ALL_LANES && self.in_range(offsets.highest, BYTES) == BYTES {
-            return scatter_all::<BYTES>(self.simd, from, |lane, data| {
-                self.put(offsets.lanes[lane], BYTES, data)
+            let (storage, offsets) = (&mut *self.bytes, offsets.lanes);
+            return scatter_all::<BYTES>(self.simd, from, move |lane, data| {
+                put(storage, offsets[lane], BYTES, data)
             });
         }
         scatter::<BYTES>(from, lanes, |lane, data| {
             let offset = offsets.lanes[lane];
             match self.in_range(offset, BYTES) {
-                bytes if bytes == BYTES => self.put(offset, BYTES, data),
-                fewer => self.put(offset, fewer, data),
+                bytes if bytes == BYTES => put(self.bytes, offset, BYTES, data),
+                fewer => put(self.bytes, offset, fewer, data),
             }
         });
     }
@@ -124,10 +147,23 @@ impl<'a> Lds<'a> {
         if self.in_range(offset, bytes) < bytes {
             return 0;
         }
-        let [low, high, ..] = self.get(offset, bytes);
+        let [low, high, ..] = get(self.bytes, offset, bytes);
         let old = join(low, high);
         let [low, high] = split(change(old));
-        self.put(offset, bytes, [low, high, 0, 0]);
+        put(self.bytes, offset, bytes, [low, high, 0, 0]);
         old
     }
+}
+
+#[inline(always)]
+fn get(storage: &[u8; STORAGE_BYTES], offset: u32, bytes: usize) -> Data {
+    let mut data = [0; 4];
+    bytes_of_mut(&mut data)[..bytes]
+        .copy_from_slice(&storage[usize::from(offset as u16)..][..bytes]);
+    data
+}
+
+#[inline(always)]
+fn put(storage: &mut [u8; STORAGE_BYTES], offset: u32, bytes: usize, data: Data) {
+    storage[usize::from(offset as u16)..][..bytes].copy_from_slice(&bytes_of(&data)[..bytes]);
 }

@@ -15,6 +15,7 @@ mod private;
 mod route;
 mod scalar;
 mod share;
+mod stride;
 mod vector;
 
 use bytemuck::Zeroable;
@@ -25,6 +26,7 @@ pub(crate) use self::private::Private;
 pub(crate) use self::route::{Addressing, BufferAddressing};
 pub(crate) use self::scalar::{ScalarInstruction, find_scalar};
 pub(crate) use self::share::{GlobalBarriers, ShareInstruction, ShareOp, find_share};
+pub(crate) use self::stride::Strides;
 pub(crate) use self::vector::{Family, VectorInstruction, VectorOp, find_vector};
 use crate::row::Row;
 

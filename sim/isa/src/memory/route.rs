@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::guest::Span;
 use crate::bits::{Bits, join};
 use crate::row::{LANES, Row, lanes_where};
 use crate::wave::{FLAT_SCRATCH, Scalars, Uniform};
@@ -46,6 +47,7 @@ pub(super) struct Descriptor {
 }
 
 impl Descriptor {
+    #[inline(always)]
     pub(super) fn read(scalars: &Scalars, first: u8) -> Self {
         let [base, high, records, format] = [0, 1, 2, 3].map(|index| scalars.get(first + index));
         Self {
@@ -95,6 +97,42 @@ pub(super) struct Request<'a> {
 impl Request<'_> {
     fn row(&self, row: Option<u16>) -> &Row {
         row.map_or(&Row::ZERO, |row| &self.rows[usize::from(row)])
+    }
+}
+
+impl Addressing {
+    /// The addresses, if all are global, lie inside their buffer, and are offsets from one base.
+    #[inline(always)]
+    pub(super) fn span<'a>(&self, request: &Request, buffer: &'a mut Row) -> Option<Span<'a>> {
+        let (simd, scalars) = (request.simd, request.scalars);
+        match self {
+            &Self::Global {
+                address,
+                base: Some(base),
+            } => {
+                let base = scalars
+                    .pair(base)
+                    .wrapping_add_signed(request.offset.into());
+                Some(Span::new(simd, base, request.row(Some(address)), buffer))
+            }
+            Self::Buffer(addressing @ BufferAddressing { index: None, .. }) => {
+                let descriptor = Descriptor::read(scalars, addressing.descriptor);
+                if descriptor.swizzled || descriptor.adds_lane {
+                    return None;
+                }
+                let start = u64::from(scalars.read(addressing.base_offset) as u32)
+                    + u64::from(request.offset as u32);
+                let span = Span::new(
+                    simd,
+                    descriptor.base + start,
+                    request.row(addressing.offset),
+                    buffer,
+                );
+                let end = start + u64::from(span.highest_offset()) + u64::from(request.bytes);
+                (end <= descriptor.records.into()).then_some(span)
+            }
+            _ => None,
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use super::atomic::{Atomic, Change::*};
 use super::element::{Element, Element::*, sized};
 use super::lds::Offsets;
 use super::table;
-use crate::FaultKind;
 use crate::bits::Bits;
-use crate::row::{LANES, Row, each_lane, first_lane};
+use crate::row::{ALL_LANES, LANES, Row, each_lane, first_lane};
 use crate::wave::{M0, Step, Stop, Wave};
+use crate::{FaultKind, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) enum ShareOp {
@@ -157,7 +157,26 @@ pub(crate) struct ShareInstruction {
 }
 
 impl ShareInstruction {
-    pub(crate) fn run(&self, wave: &mut Wave) -> Step {
+    /// Belongs in the body of [`Simd::run_with_self`].
+    #[inline(always)]
+    pub(crate) fn run(&self, simd: Simd, wave: &mut Wave) -> Step {
+        if matches!(self.op, Read(B32))
+            && wave.s.exec() == ALL_LANES
+            && wave.memory.lds.load_nearby(
+                simd,
+                wave.v,
+                self.address,
+                self.offset.into(),
+                self.result,
+            )
+        {
+            return Ok(());
+        }
+        self.run_any(wave)
+    }
+
+    #[inline(never)]
+    fn run_any(&self, wave: &mut Wave) -> Step {
         let (simd, exec, offset) = (wave.simd, wave.s.exec(), u32::from(self.offset));
         let (address, result) = (&wave.v[usize::from(self.address)], usize::from(self.result));
         let super::Workspace {

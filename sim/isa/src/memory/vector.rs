@@ -5,10 +5,11 @@ use std::sync::atomic::{Ordering, fence};
 use super::Spaces;
 use super::atomic::{Atomic, Change::*};
 use super::element::{Element, Element::*, sized};
+use super::guest::Span;
 use super::lds::Offsets;
 use super::route::{Addressing, Lanes, Request, Route};
-use crate::row::{Row, each_lane};
-use crate::wave::{M0, Wave};
+use crate::row::{ALL_LANES, Row, each_lane};
+use crate::wave::{M0, Scalars, Wave};
 use crate::{Access, FaultKind, Simd};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,16 +146,23 @@ impl VectorInstruction {
             data,
             offsets,
         } = &mut wave.workspace.memory;
-        let request = Request {
-            simd,
-            scalars: wave.s,
-            rows: wave.v,
-            offset: self.offset,
-            bytes: bytes as u32,
-        };
-        route.find(&self.addressing, &request)?;
-
         let spaces = &mut wave.memory;
+        if let VectorOp::Load(element) = self.op
+            && exec == ALL_LANES
+            && !self.to_lds
+            && let Some(span) = self
+                .addressing
+                .span(&self.request(simd, wave.s, wave.v, bytes), &mut offsets[0])
+        {
+            let step = wave.s.strides.follow(self.result, span.start());
+            let to = &mut wave.v[self.result.into()..];
+            if sized!(element, spaces.load_span(&span, step, to)) {
+                element.extend(simd, &mut to[0], exec);
+                return Ok(());
+            }
+        }
+        route.find(&self.addressing, &self.request(simd, wave.s, wave.v, bytes))?;
+
         match self.op {
             VectorOp::Load(element) => {
                 let to = if self.to_lds {
@@ -180,6 +188,22 @@ impl VectorInstruction {
             }
             VectorOp::Update(atomic) => self.update(atomic, spaces, route, exec, wave.v),
             VectorOp::Fence => Ok(()),
+        }
+    }
+
+    fn request<'a>(
+        &self,
+        simd: Simd,
+        scalars: &'a Scalars,
+        rows: &'a [Row],
+        bytes: usize,
+    ) -> Request<'a> {
+        Request {
+            simd,
+            scalars,
+            rows,
+            offset: self.offset,
+            bytes: bytes as u32,
         }
     }
 
@@ -219,6 +243,20 @@ impl VectorInstruction {
 }
 
 impl Spaces<'_, '_> {
+    /// Tells whether it loaded. `step` is how far on the instruction is expected to load next.
+    fn load_span<const BYTES: usize>(
+        &mut self,
+        span: &Span,
+        step: Option<i32>,
+        to: &mut [Row],
+    ) -> bool {
+        let loaded = self.global.load_span::<BYTES>(span, to);
+        if let Some(step) = step {
+            span.prefetch::<BYTES>(step);
+        }
+        loaded
+    }
+
     fn load<const BYTES: usize>(
         &mut self,
         simd: Simd,

@@ -1,8 +1,6 @@
 //! Scalar instructions that steer a wave: branches, EXEC, waits, messages and hardware registers.
 
-use std::sync::atomic::{Ordering, fence};
-
-use super::{Instruction, Op, Tested, table};
+use super::{Idle, Instruction, Op, Ordered, Tested, table};
 use crate::bits::Bits;
 use crate::wave::{EXEC, M0, Mode, Scalars, Step, Stop, Uniform, VCC, Wave};
 use crate::{FaultKind, LDS_APERTURE, PRIVATE_APERTURE};
@@ -27,15 +25,15 @@ pub(super) static OPS: &[Op] = table! { |w, i|
     Sopk 21 s_call_b64(_: u64, k: i64) -> Step = { w.s.set_pair(i.destination, i.next); branch(i, k, true) };
 
     // An instruction is complete when the next starts, but other host threads must see it so too.
-    Sopp 12 s_waitcnt() -> () = fence(Ordering::AcqRel);
+    Sopp 12 s_waitcnt() -> Ordered = ();
     // There are no hazards, priorities, caches or counters.
-    Sopp  0 s_nop() -> () = ();
-    Sopp  3 s_wakeup() -> () = ();
-    Sopp 15 s_setprio() -> () = ();
-    Sopp 19 s_icache_inv() -> () = ();
-    Sopp 20 s_incperflevel() -> () = ();
-    Sopp 21 s_decperflevel() -> () = ();
-    Sopp 22 s_ttracedata() -> () = ();
+    Sopp  0 s_nop() -> Idle = ();
+    Sopp  3 s_wakeup() -> Idle = ();
+    Sopp 15 s_setprio() -> Idle = ();
+    Sopp 19 s_icache_inv() -> Idle = ();
+    Sopp 20 s_incperflevel() -> Idle = ();
+    Sopp 21 s_decperflevel() -> Idle = ();
+    Sopp 22 s_ttracedata() -> Idle = ();
 
     Sop1 32 s_and_saveexec_b64(a: u64) -> (u64, bool) = swap_exec(w.s, |exec| a & exec);
     Sop1 33 s_or_saveexec_b64(a: u64) -> (u64, bool) = swap_exec(w.s, |exec| a | exec);

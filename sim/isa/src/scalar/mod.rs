@@ -3,6 +3,8 @@
 mod arithmetic;
 mod control;
 
+use std::sync::atomic::{Ordering, fence};
+
 use crate::decode::Constant;
 use crate::wave::{Scalars, Step, Uniform, Wave};
 
@@ -26,6 +28,8 @@ pub(crate) struct Op {
     pub(crate) sources: &'static [Constant],
     /// Whether the wave may go elsewhere than to the next instruction.
     pub(crate) may_stop: bool,
+    /// Whether running it changes nothing on this host.
+    pub(crate) idle: bool,
     pub(crate) run: fn(&mut Wave, &Instruction) -> Step,
 }
 
@@ -52,6 +56,7 @@ trait Source {
 trait Outcome {
     type Value;
     const MAY_STOP: bool = false;
+    const IDLE: bool = false;
     fn deliver(value: Self::Value, scalars: &mut Scalars, destination: u8) -> Step;
 }
 
@@ -130,6 +135,31 @@ impl Outcome for () {
     }
 }
 
+/// Nothing at all, so the instruction need not run.
+struct Idle;
+
+impl Outcome for Idle {
+    type Value = ();
+    const IDLE: bool = true;
+
+    fn deliver((): (), _: &mut Scalars, _: u8) -> Step {
+        Ok(())
+    }
+}
+
+/// Other host threads see the wave's accesses in order, as on x86 they always do.
+struct Ordered;
+
+impl Outcome for Ordered {
+    type Value = ();
+    const IDLE: bool = cfg!(target_arch = "x86_64");
+
+    fn deliver((): (), _: &mut Scalars, _: u8) -> Step {
+        fence(Ordering::AcqRel);
+        Ok(())
+    }
+}
+
 /// A jump, a wait or a fault.
 impl Outcome for Step {
     type Value = Self;
@@ -152,6 +182,7 @@ macro_rules! table {
             name: stringify!($name),
             sources: &[$(<$type as super::Source>::CONSTANT),*],
             may_stop: <$outcome as super::Outcome>::MAY_STOP,
+            idle: <$outcome as super::Outcome>::IDLE,
             run: |$wave, $instruction| {
                 let [$($source,)* ..] = $instruction.sources;
                 $(super::table!(@read $wave $source $type);)*

@@ -11,3 +11,4 @@ mod matrix;
 mod memory;
 mod rig;
 mod scheduling;
+mod shortcuts;

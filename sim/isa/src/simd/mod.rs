@@ -3,6 +3,10 @@
 //! Loops over lanes are plain Rust. [`Simd::run`] has the compiler build one for each instruction
 //! set, and picks among them.
 
+mod shuffle;
+
+pub(crate) use self::shuffle::{RUN, Run, WINDOW};
+
 /// A set of vector instructions that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Simd(Level);
@@ -83,6 +87,19 @@ impl Simd {
             |_, output| body(output),
         )
     }
+}
+
+/// Asks the host to bring an address into its cache. That is no access, so any address will do.
+#[inline(always)]
+pub(crate) fn prefetch(address: u64) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch neither faults nor reads a value.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address as usize)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }
 
 #[inline(never)]
