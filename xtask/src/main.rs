@@ -29,6 +29,9 @@ enum Task {
     /// Regenerate the -sys crates from ROCm's headers, or check that they are current
     #[command(disable_help_flag = true)]
     Bindgen(Forwarded),
+    /// Write the public API to api/, or check that it has not changed
+    #[command(disable_help_flag = true)]
+    Api(Forwarded),
     /// Count the C functions that are bound, reached by the safe API and run by tests
     #[command(disable_help_flag = true)]
     Coverage(Forwarded),
@@ -72,6 +75,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Runner(runner) => runner.perform(),
         Task::Exec(exec) => cargo::finish_with(Simulator::build()?.command().args(exec.arguments)),
         Task::Bindgen(bindgen) => bindgen.hand_to("xtask-bindgen"),
+        Task::Api(api) => api.hand_to("xtask-api"),
         Task::Coverage(coverage) => coverage.hand_to("xtask-coverage"),
         Task::Bench(bench) => {
             let programs = ["--package", "rocm-sim", "--package", "xtask-bench"];
