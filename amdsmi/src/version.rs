@@ -23,13 +23,14 @@ pub(crate) enum Since {
 /// A version of AMD SMI. Its numbers are the library's own and not ROCm's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Version {
     /// 23 to 25 in ROCm 6, which calls it the year; 26 in ROCm 7; 27 in ROCm 10.
     pub major: u32,
     /// The second number.
     pub minor: u32,
     /// The third number.
-    pub release: u32,
+    pub patch: u32,
 }
 
 /// The version of the library, which this loads. It needs no GPU.
@@ -55,11 +56,25 @@ pub fn version() -> Result<Version> {
     Ok(Version {
         major,
         minor,
-        release,
+        patch: release,
     })
 }
 
 impl Version {
+    /// The version `major.minor.patch`, to compare another with.
+    pub const fn new(major: u32, minor: u32, patch: u32) -> Self {
+        Self {
+            major,
+            minor,
+            patch,
+        }
+    }
+
+    /// Whether this is `major.minor` or later.
+    pub fn is_at_least(self, major: u32, minor: u32) -> bool {
+        (self.major, self.minor) >= (major, minor)
+    }
+
     pub(crate) fn admit(self, function: &'static str, since: Since) -> Result<()> {
         let oldest = since as u32;
         // A call that has not changed since the oldest version is tried on a later one, where the
@@ -90,7 +105,7 @@ pub(crate) fn obstacle(oldest: u32, found: Version) -> String {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.major, self.minor, self.release)
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
     }
 }
 
@@ -104,7 +119,7 @@ mod tests {
             Version {
                 major,
                 minor: 1,
-                release: 0,
+                patch: 0,
             }
             .admit("f", since)
         };

@@ -33,8 +33,8 @@ pub(crate) fn load(library: Library) -> Outcome<Facts> {
 fn reported_version(library: Library) -> Option<String> {
     Some(match library {
         Library::Hip => hip::runtime_version().ok()?.to_string(),
-        Library::Rocblas => rocblas::version().ok()?,
-        Library::Rocfft => rocfft::version().ok()?,
+        Library::Rocblas => rocblas::version().ok()?.to_string(),
+        Library::Rocfft => rocfft::version().ok()?.to_string(),
         Library::Rccl => rccl::version().ok()?.to_string(),
         Library::AmdSmi => amdsmi::version().ok()?.to_string(),
         // hipRTC answers with the number of its interface, which is not its release's.

@@ -8,7 +8,7 @@ use hipblaslt_sys::{Library, hipblasLtHandle_t};
 
 use crate::error::unsupported;
 use crate::plans::Plans;
-use crate::{Error, Result};
+use crate::{Error, Result, Version};
 
 const WORKSPACE_BYTES: usize = 32 << 20;
 
@@ -33,7 +33,7 @@ pub(crate) struct State {
     pub(crate) workspace: Buffer<u8>,
     target: Target,
     /// Major, minor and patch.
-    pub(crate) version: [u32; 3],
+    pub(crate) version: Version,
 }
 
 pub(crate) struct Handle(pub(crate) hipblasLtHandle_t);
@@ -100,7 +100,7 @@ impl BlasLt {
             handle,
             workspace,
             target: device.target()?,
-            version: [code / 100_000, code / 100 % 1000, code % 100],
+            version: Version::new(code / 100_000, code / 100 % 1000, code % 100),
         };
         Ok(Self {
             stream: stream.clone(),
@@ -115,9 +115,8 @@ impl BlasLt {
 
     /// The version of hipBLASLt, such as `1.2.2`. Only a handle can tell it.
     #[doc(alias = "hipblasLtGetVersion")]
-    pub fn version(&self) -> Result<String> {
-        let [major, minor, patch] = self.lock()?.version;
-        Ok(format!("{major}.{minor}.{patch}"))
+    pub fn version(&self) -> Result<Version> {
+        Ok(self.lock()?.version)
     }
 
     /// The size of the workspace in bytes. It starts at 32 MiB.

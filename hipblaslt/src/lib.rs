@@ -36,7 +36,7 @@ pub use element::{BiasElement, Inputs};
 pub use epilogue::Activation;
 pub use error::{Error, Result};
 pub use handle::BlasLt;
-pub use hip::{ErrorKind, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz};
+pub use hip::{ErrorKind, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Version};
 pub use hipblaslt_sys as sys;
 pub use matmul::Matmul;
 pub use plans::Algorithm;

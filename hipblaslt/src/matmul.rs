@@ -373,7 +373,7 @@ impl<'a, A: Inputs<B, D>, B: Typed, D: Typed> Matmul<'a, A, B, D> {
         let lt = self.lt;
         let mut state = lt.lock()?;
         A::FLAVOR.map_or(Ok(()), |flavor| state.ensure_computes_with(flavor))?;
-        if self.activation.is_recent() && state.version < [1, 2, 0] {
+        if self.activation.is_recent() && !state.version.is_at_least(1, 2) {
             let reason = format_args!("{:?} needs ROCm 7.2 or later", self.activation);
             return Err(Error::refused(
                 "matmul",

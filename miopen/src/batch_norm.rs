@@ -42,7 +42,7 @@ fn describe<T: Element>(shape: Shape) -> Result<[TensorDescriptor; 2]> {
     let (images, channels) = (shape.sizes()[0], shape.sizes()[1]);
     let space = shape.sizes()[2..].iter().product();
     let (sizes, layout) = match shape.layout() {
-        Layout::ChannelsLast if crate::version()? >= (3, 5, 0) => {
+        Layout::ChannelsLast if crate::version()?.is_at_least(3, 5) => {
             ([images, channels, space, 1], Layout::ChannelsLast)
         }
         // An older MIOpen may take channels last for channels first. With one pixel they are alike.

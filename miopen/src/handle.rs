@@ -8,7 +8,7 @@ use hip::{Buffer, ErrorKind, Module, Op, Resource, Stream};
 use miopen_sys::miopenHandle_t;
 use rocm_loader::Library;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Version};
 
 /// An MIOpen handle, whose layers queue their work on one stream.
 ///
@@ -142,9 +142,9 @@ pub(crate) fn refuse_capture(operation: &'static str) -> Result<()> {
     Ok(())
 }
 
-/// The major, minor and patch version of the MIOpen that was loaded: 3.5.1 in ROCm 7.2.
+/// The version of the MIOpen that was loaded: 3.5.1 in ROCm 7.2.
 #[doc(alias = "miopenGetVersion")]
-pub fn version() -> Result<(usize, usize, usize)> {
+pub fn version() -> Result<Version> {
     hip::load_library(Library::Miopen)?;
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     // SAFETY: MIOpen writes three integers.
@@ -155,5 +155,5 @@ pub fn version() -> Result<(usize, usize, usize)> {
             &raw mut patch
         ))?
     };
-    Ok((major, minor, patch))
+    Ok(Version::new(major as u32, minor as u32, patch as u32))
 }

@@ -48,7 +48,7 @@ pub use convolution::{Algorithm, Convolution, Method, Pass, Plan, Search};
 pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use handle::{Dnn, version};
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use miopen_sys as sys;
 pub use normalization::{Affine, AffineBackward, Statistics};
 pub use pooling::{Pooled, Pooling};

@@ -1,21 +1,9 @@
 //! The version of the loaded RCCL.
 
-use std::fmt;
+use crate::{Error, ErrorKind, Result, Version};
 
-use crate::{Error, ErrorKind, Result};
-
-/// A version of RCCL, numbered after the NCCL that it follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version {
-    /// The 2 of 2.27.7.
-    pub major: u32,
-    /// The 27 of 2.27.7.
-    pub minor: u32,
-    /// The 7 of 2.27.7.
-    pub patch: u32,
-}
-
-/// The version of the library, which this loads. It needs no GPU.
+/// The version of the library, which this loads. It is numbered after the NCCL that it follows,
+/// such as `2.27.7`, and needs no GPU.
 ///
 /// # Errors
 ///
@@ -26,18 +14,7 @@ pub fn version() -> Result<Version> {
     // SAFETY: `code` is writable.
     unsafe { call!(ncclGetVersion(&mut code)) }?;
     let code = code.unsigned_abs();
-    Ok(Version {
-        major: code / 10_000,
-        minor: code / 100 % 100,
-        patch: code % 100,
-    })
-}
-
-impl Version {
-    /// Whether this is `major.minor` or later.
-    pub fn is_at_least(self, major: u32, minor: u32) -> bool {
-        (self.major, self.minor) >= (major, minor)
-    }
+    Ok(Version::new(code / 10_000, code / 100 % 100, code % 100))
 }
 
 /// Fails unless RCCL is 2.27 or later, for what an earlier one would ignore or take for another thing.
@@ -52,15 +29,4 @@ pub(crate) fn ensure_recent(operation: &'static str, what: &str) -> Result<()> {
         ErrorKind::UnsupportedVersion,
         reason,
     ))
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            major,
-            minor,
-            patch,
-        } = self;
-        write!(f, "{major}.{minor}.{patch}")
-    }
 }

@@ -48,7 +48,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "f16")]
 pub use half::{bf16, f16};
 pub use handle::{Blas, IndexWidth, MathMode, version};
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use host::{FrozenMatrix, HostMatrix, HostMatrixMut, MatrixBuffer};
 pub use level1::Position;
 pub use level3::{Semiring, Side, Solution};

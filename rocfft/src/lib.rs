@@ -53,7 +53,7 @@ pub use error::{Error, Result};
 pub use field::{Brick, Field};
 pub use format::{Element, Format, Planar, Real};
 pub use half::f16;
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use layout::Layout;
 pub use library::{load_kernel_cache, save_kernel_cache, version};
 pub use multi_gpu::MultiGpuPlan;

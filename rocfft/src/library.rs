@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rocm_loader::Library;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Version};
 
 /// Sets rocFFT up once, and keeps other threads from making plans until the guard is dropped.
 ///
@@ -24,9 +24,9 @@ pub(crate) fn lock() -> Result<MutexGuard<'static, impl Sized>> {
     Ok(is_set_up)
 }
 
-/// The version of the rocFFT that was loaded, such as `1.0.36`, and the build's own suffix.
+/// The version of the rocFFT that was loaded, such as `1.0.36`.
 #[doc(alias = "rocfft_get_version_string")]
-pub fn version() -> Result<String> {
+pub fn version() -> Result<Version> {
     hip::load_library(Library::Rocfft)?;
     let mut text = [0u8; 256];
     // SAFETY: rocFFT writes no more than the length that it is given.
@@ -37,15 +37,7 @@ pub fn version() -> Result<String> {
         ))?
     };
     let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
-    Ok(text.to_string_lossy().trim_end_matches('.').to_owned())
-}
-
-pub(crate) fn is_at_least(wanted: [u32; 3]) -> Result<bool> {
-    let version = version()?;
-    let numbers = version
-        .split('.')
-        .map_while(|part| part.parse::<u32>().ok());
-    Ok(numbers.ge(wanted))
+    Ok(text.to_string_lossy().parse()?)
 }
 
 /// The kernels that rocFFT has compiled so far, for [`load_kernel_cache`] in another process.

@@ -10,7 +10,7 @@ use hip::{Device, Op, SliceMut, Stream};
 use crate::handles::Description;
 use crate::problem::{Placement, Problem, Side};
 use crate::raw_plan::RawPlan;
-use crate::{Brick, Element, Error, ErrorKind, Field, Result, library};
+use crate::{Brick, Element, Error, ErrorKind, Field, Result, Version, library};
 
 /// A transform from the bricks of one [`Field`] into those of another. AMD calls it experimental.
 ///
@@ -184,7 +184,7 @@ fn check(problem: &Problem, fields: [&Field; 2], devices: &[Device]) -> Result<(
             .into_iter()
             .zip(output)
             .any(|cut| cut == (true, false));
-    if is_shared_out && problem.scale() != 1.0 && !library::is_at_least([1, 0, 36])? {
+    if is_shared_out && problem.scale() != 1.0 && library::version()? < Version::new(1, 0, 36) {
         return unsupported("before 1.0.36, rocFFT may scale these fields once for each dimension");
     }
     Ok(())

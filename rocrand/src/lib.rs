@@ -29,7 +29,7 @@ pub use element::{Bits, Float};
 pub use error::{Error, Result};
 pub use generator::{Generator, version};
 pub use half::f16;
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use rocrand_sys as sys;
 
 #[cfg(doctest)]

@@ -36,7 +36,7 @@ mod svd;
 pub use algorithm::{Algorithm, Jacobi};
 pub use eigen::{Eigenvectors, Pencil};
 pub use error::{Error, Result};
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use outcome::{Cause, Failure, Outcome};
 pub use pivots::Pivots;
 pub use qr::{Apply, Reflectors};

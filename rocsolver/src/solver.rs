@@ -6,7 +6,7 @@ use hip::Stream;
 use rocblas::Blas;
 use rocm_loader::Library;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Version};
 
 /// A [`Blas`] with rocSOLVER's routines, which queue their work on its stream.
 ///
@@ -40,9 +40,9 @@ impl Solver {
     }
 }
 
-/// The version of the rocSOLVER that was loaded, such as `3.32.0`, and the build's own suffix.
+/// The version of the rocSOLVER that was loaded, such as `3.32.0`.
 #[doc(alias("rocsolver_get_version_string", "rocsolver_get_version_string_size"))]
-pub fn version() -> Result<String> {
+pub fn version() -> Result<Version> {
     hip::load_library(Library::Rocsolver)?;
     let (mut size, reclaim) = (0, |error| Error::Blas(error).reclaimed());
     // SAFETY: rocSOLVER writes one integer.
@@ -52,5 +52,5 @@ pub fn version() -> Result<String> {
     unsafe { call!(rocsolver_get_version_string(text.as_mut_ptr().cast(), size)) }
         .map_err(reclaim)?;
     let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
-    Ok(text.to_string_lossy().trim_end_matches('.').to_owned())
+    Ok(text.to_string_lossy().parse()?)
 }

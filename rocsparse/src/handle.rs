@@ -10,7 +10,7 @@ use rocm_loader::Library;
 use rocsparse_sys::{rocsparse_handle, rocsparse_pointer_mode};
 
 use crate::error::ensure_len;
-use crate::{Error, Result};
+use crate::{Error, Result, Version};
 
 /// A rocSPARSE handle, whose routines queue their work on one stream.
 ///
@@ -51,16 +51,20 @@ impl Sparse {
         &self.stream
     }
 
-    /// The version of the rocSPARSE that was loaded, such as `4.2.0`. It tells only a handle.
+    /// The version of the rocSPARSE that was loaded, such as `4.2.0`. Only a handle can tell it.
     #[doc(alias = "rocsparse_get_version")]
-    pub fn version(&self) -> Result<String> {
-        let mut number = 0;
+    pub fn version(&self) -> Result<Version> {
+        let mut number = 0i32;
         // SAFETY: rocSPARSE writes one integer.
         self.with_raw(|handle, _| unsafe {
             call!(rocsparse_get_version(handle, &raw mut number))
         })?;
-        let (major, minor, patch) = (number / 100_000, number / 100 % 1000, number % 100);
-        Ok(format!("{major}.{minor}.{patch}"))
+        let number = number.unsigned_abs();
+        Ok(Version::new(
+            number / 100_000,
+            number / 100 % 1000,
+            number % 100,
+        ))
     }
 
     /// Lends the C handle to `enqueue`, for a function that this crate lacks. It is locked, aimed

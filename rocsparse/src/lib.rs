@@ -38,7 +38,7 @@ mod solve;
 
 pub use error::{Error, Result};
 pub use handle::Sparse;
-pub use hip::ErrorKind;
+pub use hip::{ErrorKind, Version};
 pub use matrix::{Bsr, Coo, Csc, Csr, Format, Index, SparseMatrix, SparseView, format};
 pub use product::SpmvPlan;
 pub use rocblas::{

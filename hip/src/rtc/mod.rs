@@ -39,7 +39,7 @@ pub use program::Program;
 
 use crate::call::text_at;
 use crate::code::LoweredNames;
-use crate::{Error, Result};
+use crate::{Error, Result, Version};
 
 /// All that one run of the compiler gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,14 +49,14 @@ struct Output {
     log: String,
 }
 
-/// hipRTC's major and minor version, which is 9.0 in both ROCm 6 and 7. See
+/// The version of hipRTC's interface, which is 9.0.0 in both ROCm 6 and 7. See
 /// [`runtime_version`](crate::runtime_version) for the release.
 #[doc(alias = "hiprtcVersion")]
-pub fn version() -> Result<(u32, u32)> {
+pub fn version() -> Result<Version> {
     let (mut major, mut minor) = (0, 0);
     // SAFETY: hipRTC writes two integers.
     unsafe { rtc_call!(hiprtcVersion(&raw mut major, &raw mut minor))? };
-    Ok((major.unsigned_abs(), minor.unsigned_abs()))
+    Ok(Version::new(major.unsigned_abs(), minor.unsigned_abs(), 0))
 }
 
 fn check(function: &'static str, outcome: Result<hiprtcResult, rocm_loader::Error>) -> Result<()> {

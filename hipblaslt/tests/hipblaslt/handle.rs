@@ -114,7 +114,7 @@ fn the_raw_handle_tells_the_same_version() {
         status.unwrap(),
         sys::hipblasStatus_t::HIPBLAS_STATUS_SUCCESS
     );
-    assert!(lt.version().unwrap().starts_with(&format!(
+    assert!(lt.version().unwrap().to_string().starts_with(&format!(
         "{}.{}.",
         code / 100_000,
         code / 100 % 1000

@@ -6,7 +6,7 @@ use crate::support::{Data, dnn, shape};
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_version_is_known() {
-    assert!(miopen::version().unwrap() >= (3, 0, 0));
+    assert!(miopen::version().unwrap().is_at_least(3, 0));
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn check_batch<T: Number>(dnn: &Dnn, x: Shape) {
 /// ROCm 6 must say that it lacks the function, and any other must succeed.
 fn has_layer_norm_backward(outcome: miopen::Result<()>) -> bool {
     if let Err(error) = &outcome {
-        let is_old = miopen::version().unwrap() < (3, 5, 0);
+        let is_old = !miopen::version().unwrap().is_at_least(3, 5);
         assert!(
             is_old && error.kind() == ErrorKind::UnsupportedVersion,
             "{error:?}"

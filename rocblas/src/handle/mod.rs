@@ -13,7 +13,7 @@ use rocblas_sys::rocblas_handle;
 use rocm_loader::Library;
 pub use settings::{IndexWidth, MathMode};
 
-use crate::{Error, Result, kernels};
+use crate::{Error, Result, Version, kernels};
 
 /// What rocBLAS would allocate for itself on most GPUs.
 const WORKSPACE_BYTES: usize = 32 << 20;
@@ -196,9 +196,9 @@ impl fmt::Debug for Blas {
     }
 }
 
-/// The version of the rocBLAS that was loaded, such as `5.2.0`, and the build's own suffix.
+/// The version of the rocBLAS that was loaded, such as `5.2.0`.
 #[doc(alias("rocblas_get_version_string", "rocblas_get_version_string_size"))]
-pub fn version() -> Result<String> {
+pub fn version() -> Result<Version> {
     hip::load_library(Library::Rocblas)?;
     let mut size = 0;
     // SAFETY: rocBLAS writes one integer.
@@ -207,5 +207,5 @@ pub fn version() -> Result<String> {
     // SAFETY: rocBLAS writes at most `size` bytes.
     unsafe { call!(rocblas_get_version_string(text.as_mut_ptr().cast(), size))? };
     let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
-    Ok(text.to_string_lossy().trim_end_matches('.').to_owned())
+    Ok(text.to_string_lossy().parse()?)
 }

@@ -13,7 +13,7 @@ fn settings_read_back_on_the_simulated_gpu_which_has_no_xf32() {
     assert!(!blas.clone().is_deterministic().unwrap());
     blas.set_math_mode(MathMode::Xf32).unwrap();
     assert_eq!(blas.math_mode().unwrap(), MathMode::Exact);
-    assert!(rocblas::version().unwrap().starts_with(char::is_numeric));
+    assert!(rocblas::version().unwrap().is_at_least(4, 0));
 }
 
 #[test]

@@ -85,8 +85,5 @@ fn other_code_may_set_rocfft_up_as_well() {
 #[ignore = "needs ROCm: run `cargo xtask test`"]
 fn the_version_starts_with_three_numbers() {
     let version = rocfft::version().unwrap();
-    let numbers = version
-        .split('.')
-        .map_while(|part| part.parse::<u32>().ok());
-    assert!(numbers.count() >= 3, "{version}");
+    assert!(version.is_at_least(1, 0) && version.patch > 0, "{version}");
 }

@@ -109,7 +109,10 @@ fn simulated_slabs_are_transformed_and_transposed_across_gpus() {
     check(scaled(), &case, &rows, &rows).unwrap();
     if let Err(error) = check(scaled(), &case, &rows, &columns) {
         assert_eq!(error.kind(), ErrorKind::NotSupported);
-        assert!(rocfft::version().unwrap().as_str() < "1.0.36", "{error}");
+        assert!(
+            rocfft::version().unwrap() < rocfft::Version::new(1, 0, 36),
+            "{error}"
+        );
     }
 }
 

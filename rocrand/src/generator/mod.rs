@@ -13,7 +13,7 @@ use rocrand_sys::rocrand_generator;
 use settings::Settings;
 
 use crate::error::refuse_set_up_in_capture;
-use crate::{Algorithm, Error, ErrorKind, Result};
+use crate::{Algorithm, Error, ErrorKind, Result, Version};
 
 /// A sequence of random numbers, which is drawn on one stream.
 ///
@@ -192,15 +192,15 @@ impl fmt::Debug for Generator {
 
 /// The version of the rocRAND that was loaded, such as `4.2.0`.
 #[doc(alias = "rocrand_get_version")]
-pub fn version() -> Result<String> {
+pub fn version() -> Result<Version> {
     hip::load_library(Library::Rocrand)?;
-    let mut number = 0;
+    let mut number = 0i32;
     // SAFETY: rocRAND writes one integer.
     unsafe { call!(rocrand_get_version(&raw mut number))? };
-    Ok(format!(
-        "{}.{}.{}",
+    let number = number.unsigned_abs();
+    Ok(Version::new(
         number / 100_000,
         number / 100 % 1000,
-        number % 100
+        number % 100,
     ))
 }

@@ -16,8 +16,7 @@ fn assert_refused<V: std::fmt::Debug>(outcome: Result<V>, kind: ErrorKind, messa
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_version_is_three_numbers() {
     let version = rocrand::version().unwrap();
-    let numbers = Vec::from_iter(version.split('.').flat_map(str::parse::<u32>));
-    assert!(matches!(numbers[..], [3..100, _, _]), "{version}");
+    assert!((3..100).contains(&version.major), "{version}");
 }
 
 #[test]

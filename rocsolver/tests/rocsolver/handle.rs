@@ -10,8 +10,7 @@ use crate::support::solver;
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_version_is_three_numbers() {
     let version = rocsolver::version().unwrap();
-    let numbers = version.split('.').take(3).flat_map(str::parse::<u32>);
-    assert_eq!(numbers.count(), 3, "{version}");
+    assert!(version.is_at_least(3, 24), "{version}");
 }
 
 #[test]

@@ -128,10 +128,7 @@ fn values_can_change_but_indices_cannot() {
         assert_eq!(y.to_vec().unwrap(), wanted);
     }
     let version = sparse.version().unwrap();
-    assert!(
-        version.split('.').next().unwrap().parse::<u32>().unwrap() >= 3,
-        "{version}"
-    );
+    assert!((3..100).contains(&version.major), "{version}");
 }
 
 mod full {

@@ -31,7 +31,7 @@ fn options_headers_and_the_installs_headers_reach_the_compiler() -> Result<()> {
     .compile(device())?;
     assert_eq!(answer_of(&code), 316);
     assert!(code.log().contains("mind this"), "{}", code.log());
-    assert!(rtc::version()? >= (9, 0));
+    assert!(rtc::version()?.is_at_least(9, 0));
     Ok(())
 }
 
