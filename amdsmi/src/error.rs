@@ -1,6 +1,7 @@
 //! What can go wrong in AMD SMI.
 
 use std::ffi::CStr;
+use std::fmt;
 
 use amdsmi_sys::amdsmi_status_t as Status;
 use rocm_loader::Diagnosis;
@@ -11,7 +12,7 @@ use crate::Version;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failed operation. Match on [`kind`](Self::kind) for the common causes.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// AMD SMI, or one of its functions, is not on this machine.
@@ -64,8 +65,12 @@ pub enum Error {
     #[error("there is no GPU at {0}")]
     NoGpuAt(crate::PciAddress),
     /// An argument was refused before AMD SMI saw it.
-    #[error("{0}")]
-    InvalidArgument(String),
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Refused {
+        /// The cause, with the offending values.
+        reason: String,
+    },
     /// The process already has an [`Events`](crate::Events).
     #[error("this process is already listening for events")]
     AlreadyListening,
@@ -75,7 +80,7 @@ pub enum Error {
     Hip(#[from] hip::Error),
 }
 
-/// The cause of an [`Error`].
+/// The cause of an [`Error`]. A name that `hip::ErrorKind` has too means the same there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -114,17 +119,29 @@ impl Error {
     /// The class of the cause.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Load(error) if error.symbol().is_some() => ErrorKind::UnsupportedVersion,
-            Self::Load(_) => ErrorKind::NotInstalled,
+            Self::Load(error) => match error.kind() {
+                rocm_loader::ErrorKind::MissingSymbol | rocm_loader::ErrorKind::TooNew => {
+                    ErrorKind::UnsupportedVersion
+                }
+                _ => ErrorKind::NotInstalled,
+            },
             Self::Call { status, .. } => kind_of(*status),
             Self::NeedsRoot { .. } => ErrorKind::NeedsRoot,
             Self::UnsupportedVersion { .. } => ErrorKind::UnsupportedVersion,
             Self::NoValue { .. } => ErrorKind::NotSupported,
             Self::NoGpu { .. } | Self::NoGpuAt(_) => ErrorKind::NoDevice,
-            Self::InvalidArgument(_) => ErrorKind::InvalidArgument,
+            Self::Refused { .. } => ErrorKind::InvalidArgument,
             Self::AlreadyListening => ErrorKind::Busy,
             #[cfg(feature = "hip")]
-            Self::Hip(_) => ErrorKind::Other,
+            Self::Hip(error) => match error.kind() {
+                hip::ErrorKind::NotInstalled => ErrorKind::NotInstalled,
+                hip::ErrorKind::UnsupportedVersion => ErrorKind::UnsupportedVersion,
+                hip::ErrorKind::NoDevice => ErrorKind::NoDevice,
+                hip::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
+                hip::ErrorKind::NotSupported => ErrorKind::NotSupported,
+                hip::ErrorKind::InvalidArgument => ErrorKind::InvalidArgument,
+                _ => ErrorKind::Other,
+            },
         }
     }
 
@@ -139,13 +156,15 @@ impl Error {
 
     /// The library's own words for the [`status`](Self::status).
     #[doc(alias = "amdsmi_status_code_to_string")]
-    pub fn explanation(&self) -> Option<String> {
+    pub fn description(&self) -> Option<&'static str> {
         let (status, mut text) = (self.status()?, std::ptr::null());
         // SAFETY: the function needs no initialisation, and gives a static string.
         unsafe {
             let found = amdsmi_sys::amdsmi_status_code_to_string(status, &mut text).ok()?;
             (found == Status::AMDSMI_STATUS_SUCCESS && !text.is_null())
-                .then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+                .then(|| CStr::from_ptr(text))?
+                .to_str()
+                .ok()
         }
     }
 
@@ -156,6 +175,13 @@ impl Error {
     pub(crate) fn wants_more_room(&self) -> bool {
         self.is(Status::AMDSMI_STATUS_OUT_OF_RESOURCES)
             || self.is(Status::AMDSMI_STATUS_INSUFFICIENT_SIZE)
+    }
+}
+
+/// Shows the message, since this is what `unwrap` and a `main` that returns an error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}({self})", self.kind())
     }
 }
 
@@ -182,11 +208,11 @@ pub(crate) fn check(function: &'static str, status: Status) -> Result<()> {
     }
 }
 
-/// Returns an [`Error::InvalidArgument`] unless the condition holds.
+/// Returns an [`Error::Refused`] unless the condition holds.
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::Error::InvalidArgument(format!($($message)+)));
+            return Err($crate::Error::Refused { reason: format!($($message)+) });
         }
     };
 }
@@ -208,5 +234,13 @@ mod tests {
             error(Status(999)).to_string(),
             "amdsmi_init failed with amdsmi_status_t(999)"
         );
+    }
+
+    #[test]
+    #[cfg(feature = "hip")]
+    fn an_error_of_hip_keeps_its_kind() {
+        let error = Error::from("nowhere".parse::<hip::PciAddress>().unwrap_err());
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+        assert_eq!(format!("{error:?}"), format!("InvalidArgument({error})"));
     }
 }

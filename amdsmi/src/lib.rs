@@ -67,6 +67,7 @@ pub use policies::*;
 pub use power::*;
 pub use processes::*;
 pub use reliability::*;
+pub use rocm_loader as loader;
 pub use rocm_loader::{Cause, Diagnosis};
 pub use sensors::*;
 pub use smi::{Gpu, Smi, Socket};

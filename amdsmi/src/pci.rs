@@ -63,8 +63,8 @@ impl FromStr for PciAddress {
             };
             address.to_bits().is_ok().then_some(address)
         };
-        parse().ok_or_else(|| {
-            Error::InvalidArgument(format!("{text:?} is not a PCI address like 0000:c1:00.0"))
+        parse().ok_or_else(|| Error::Refused {
+            reason: format!("{text:?} is not a PCI address like 0000:c1:00.0"),
         })
     }
 }

@@ -70,6 +70,7 @@ pub use memory::{
     Pitched, PointerInfo, PoolOptions, PoolReuse, PoolStats, Slice, SliceMut,
 };
 pub use resource::Resource;
+pub use rocm_loader as loader;
 pub use rocm_loader::{Cause, Diagnosis};
 pub use runtime::{
     Version, driver_version, ensure_callable, is_any_thread_capturing, is_installed, load_library,

@@ -102,6 +102,14 @@ impl Error {
         }
     }
 
+    /// The status that RCCL returned, if it was RCCL that failed.
+    pub fn status(&self) -> Option<ncclResult_t> {
+        match self {
+            Self::Call { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
     #[cold]
     pub(crate) fn refused(
         operation: &'static str,
@@ -142,6 +150,18 @@ impl Error {
     }
 }
 
+impl From<rccl_sys::Error> for Error {
+    fn from(error: rccl_sys::Error) -> Self {
+        Self::Hip(error.into())
+    }
+}
+
+impl<T> From<hip::Rejected<T>> for Error {
+    fn from(rejected: hip::Rejected<T>) -> Self {
+        Self::Hip(rejected.error)
+    }
+}
+
 /// # Safety
 ///
 /// The pointer is null or a C string.
@@ -168,7 +188,7 @@ pub(crate) fn check(
     function: &'static str,
     outcome: Result<ncclResult_t, rccl_sys::Error>,
 ) -> Result<()> {
-    match outcome.map_err(hip::Error::from)? {
+    match outcome? {
         ncclResult_t::ncclSuccess | ncclResult_t::ncclInProgress => Ok(()),
         status => Err(Error::failed(function, status)),
     }

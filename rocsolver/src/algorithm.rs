@@ -43,7 +43,7 @@ impl Jacobi {
         Self { tolerance, ..self }
     }
 
-    /// Gives up after this many sweeps, as [not converged](crate::Cause::NotConverged).
+    /// Gives up after this many sweeps, as [not converged](crate::FailureCause::NotConverged).
     #[must_use]
     pub fn max_sweeps(self, max_sweeps: u16) -> Self {
         Self { max_sweeps, ..self }

@@ -37,7 +37,7 @@ pub use algorithm::{Algorithm, Jacobi};
 pub use eigen::{Eigenvectors, Pencil};
 pub use error::{Error, Result};
 pub use hip::{ErrorKind, Version};
-pub use outcome::{Cause, Failure, Outcome};
+pub use outcome::{Failure, FailureCause, Outcome};
 pub use pivots::Pivots;
 pub use qr::{Apply, Reflectors};
 #[doc(no_inline)]

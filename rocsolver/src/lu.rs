@@ -12,7 +12,7 @@ impl Solver {
     ///
     /// A column-major matrix becomes `P L U`, where `L` has ones on its diagonal. A row-major one
     /// becomes the transpose of that: `L U P`, with the ones in `U`. [`getrs`](Self::getrs) and
-    /// [`getri`](Self::getri) take either. A [singular](crate::Cause::Singular) one is still factored.
+    /// [`getri`](Self::getri) take either. A [singular](crate::FailureCause::Singular) one is still factored.
     #[doc(alias(
         "rocsolver_sgetrf",
         "rocsolver_dgetrf",

@@ -51,13 +51,13 @@ pub struct Failure {
     /// The matrix's place in the batch, or zero.
     pub member: usize,
     /// What is wrong with it.
-    pub cause: Cause,
+    pub cause: FailureCause,
 }
 
 /// Why a matrix has no result. Indices count from zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Cause {
+pub enum FailureCause {
     /// A triangular factor has an exact zero on its diagonal. A matrix that is only close to
     /// singular is not found out.
     Singular {
@@ -144,11 +144,13 @@ impl<V> Outcome<V> {
         let failure = |(member, code): (usize, i32)| {
             let index = (code.unsigned_abs() as usize).checked_sub(1)?;
             let cause = match self.meaning {
-                Meaning::Singular => Cause::Singular { index },
-                Meaning::NotPositiveDefinite => Cause::NotPositiveDefinite { index },
-                Meaning::RankDeficient => Cause::RankDeficient { index },
-                Meaning::Pencil(n) if index >= n => Cause::NotPositiveDefinite { index: index - n },
-                Meaning::Pencil(_) | Meaning::NotConverged => Cause::NotConverged,
+                Meaning::Singular => FailureCause::Singular { index },
+                Meaning::NotPositiveDefinite => FailureCause::NotPositiveDefinite { index },
+                Meaning::RankDeficient => FailureCause::RankDeficient { index },
+                Meaning::Pencil(n) if index >= n => {
+                    FailureCause::NotPositiveDefinite { index: index - n }
+                }
+                Meaning::Pencil(_) | Meaning::NotConverged => FailureCause::NotConverged,
             };
             Some(Failure {
                 routine: self.routine,
@@ -191,12 +193,14 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: matrix {} ", self.routine, self.member)?;
         match self.cause {
-            Cause::Singular { index } => write!(f, "is singular: pivot {index} is zero"),
-            Cause::NotPositiveDefinite { index } => {
+            FailureCause::Singular { index } => write!(f, "is singular: pivot {index} is zero"),
+            FailureCause::NotPositiveDefinite { index } => {
                 write!(f, "is not positive definite, from row {index} on")
             }
-            Cause::RankDeficient { index } => write!(f, "lacks full rank: pivot {index} is zero"),
-            Cause::NotConverged => f.write_str("did not converge"),
+            FailureCause::RankDeficient { index } => {
+                write!(f, "lacks full rank: pivot {index} is zero")
+            }
+            FailureCause::NotConverged => f.write_str("did not converge"),
         }
     }
 }

@@ -36,7 +36,7 @@ fn rccls_own_failure_comes_with_its_words() {
     let _turn = turn();
     let outcome = config().network("pigeon").connect_all(&streams(1));
     let error = outcome.unwrap_err();
-    let is_call = matches!(error, Error::Call { .. });
+    let is_call = matches!(error, Error::Call { status, .. } if error.status() == Some(status));
     assert!(
         is_call && error.to_string().contains("NET plugin"),
         "{error}"

@@ -1,13 +1,14 @@
 //! Matrices that have no result.
 
 use rocsolver::{
-    Algorithm, Cause, Eigenvectors, Error, Jacobi, Outcome, Pencil, Result, Triangle, ViewMut,
+    Algorithm, Eigenvectors, Error, FailureCause, Jacobi, Outcome, Pencil, Result, Triangle,
+    ViewMut,
 };
 
 use crate::spectra::algorithms;
 use crate::support::solver;
 
-fn causes<V>(outcome: Result<Outcome<V>>) -> Vec<(usize, Cause)> {
+fn causes<V>(outcome: Result<Outcome<V>>) -> Vec<(usize, FailureCause)> {
     let failures = outcome.unwrap().failures().unwrap();
     failures
         .iter()
@@ -30,7 +31,7 @@ fn a_singular_member_is_named_and_the_others_are_solved() -> Result<()> {
     assert_eq!(outcome.info().to_vec()?, [0, 2]);
     assert_eq!(b.to_vec()?[..2], [4.0, 2.0]);
     let inverted = solver.getri(a.row_major_mut(2, 2)?.batched(2, 4)?, outcome.unchecked());
-    assert_eq!(causes(inverted), [(1, Cause::Singular { index: 1 })]);
+    assert_eq!(causes(inverted), [(1, FailureCause::Singular { index: 1 })]);
 
     let error = outcome.check().unwrap_err();
     assert!(matches!(error, Error::Numerical(failure) if failure.member == 1));
@@ -51,19 +52,22 @@ fn each_cause_has_its_type() -> Result<()> {
     let outcome = solver.potrf(upload(&indefinite)?.row_major_mut(2, 2)?.hermitian(lower)?);
     assert_eq!(
         causes(outcome),
-        [(0, Cause::NotPositiveDefinite { index: 1 })]
+        [(0, FailureCause::NotPositiveDefinite { index: 1 })]
     );
     let outcome = solver.trtri(
         upload(&[0.0, 0.0, 1.0, 1.0])?
             .row_major_mut(2, 2)?
             .triangular(lower)?,
     );
-    assert_eq!(causes(outcome), [(0, Cause::Singular { index: 0 })]);
+    assert_eq!(causes(outcome), [(0, FailureCause::Singular { index: 0 })]);
     let outcome = solver.gels(
         upload(&[1.0, 1.0, 0.0, 0.0])?.column_major_mut(2, 2)?,
         values.row_major_mut(2, 1)?,
     );
-    assert_eq!(causes(outcome), [(0, Cause::RankDeficient { index: 1 })]);
+    assert_eq!(
+        causes(outcome),
+        [(0, FailureCause::RankDeficient { index: 1 })]
+    );
 
     for algorithm in algorithms() {
         let (mut a, mut b) = (upload(&indefinite)?, upload(&indefinite)?);
@@ -81,12 +85,12 @@ fn each_cause_has_its_type() -> Result<()> {
         );
         assert_eq!(
             causes(outcome),
-            [(0, Cause::NotPositiveDefinite { index: 1 })]
+            [(0, FailureCause::NotPositiveDefinite { index: 1 })]
         );
     }
 
     let hilbert = Vec::from_iter((0..36).map(|i| 1.0 / (1 + i / 6 + i % 6) as f32));
-    for (tolerance, wanted) in [(0.0, &[(0, Cause::NotConverged)][..]), (0.5, &[])] {
+    for (tolerance, wanted) in [(0.0, &[(0, FailureCause::NotConverged)][..]), (0.5, &[])] {
         let hasty = Algorithm::Jacobi(Jacobi::default().max_sweeps(1).tolerance(tolerance));
         let (mut a, mut values) = (upload(&hilbert)?, upload(&[0.0; 6])?);
         let outcome = solver.syev(
@@ -115,12 +119,12 @@ fn stays_in_its_buffers(n: usize) -> Result<()> {
             let (mut a, mut values) = (poisoned()?, solver.stream().zeros::<f32>(n)?);
             let a = a.column_major_mut(n, n)?.symmetric(Triangle::Lower)?;
             let failures = causes(solver.syev(a, &mut values, Eigenvectors::Overwrite, algorithm));
-            assert_eq!(failures, [(0, Cause::NotConverged)]);
+            assert_eq!(failures, [(0, FailureCause::NotConverged)]);
 
             let (mut a, u) = (poisoned()?, Some(b.column_major_mut(n, n)?));
             let failures =
                 causes(solver.gesvd(a.column_major_mut(n, n)?, &mut values, u, None, algorithm));
-            assert_eq!(failures, [(0, Cause::NotConverged)]);
+            assert_eq!(failures, [(0, FailureCause::NotConverged)]);
         }
     }
     Ok(())

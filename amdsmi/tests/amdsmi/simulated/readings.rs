@@ -119,8 +119,8 @@ machine_tests! {
         m.reads(gpu.node(), "NotSupported");
         m.reads(gpu.validate_eeprom(), "NotSupported");
         m.reads(gpu.bad_page_threshold(), "NotSupported");
-        let explanation = gpu.compute_partition().unwrap_err().explanation().unwrap();
-        assert!(explanation.contains("NOT_SUPPORTED"), "{explanation}");
+        let description = gpu.compute_partition().unwrap_err().description().unwrap();
+        assert!(description.contains("NOT_SUPPORTED"), "{description}");
     }
 
     fn node_power(m) {
