@@ -91,7 +91,7 @@ impl Gpu {
     /// A clock's rate and range.
     #[doc(alias = "amdsmi_get_clock_info")]
     pub fn clock(&self, domain: ClockDomain) -> Result<Clock> {
-        let raw = get!(self, V26, amdsmi_get_clock_info, domain.to_raw())?;
+        let raw = get!(self, V26, amdsmi_get_clock_info, domain.as_raw())?;
         Ok(Clock {
             mhz: known_small(raw.clk),
             min_mhz: known_small(raw.min_clk),
@@ -102,7 +102,7 @@ impl Gpu {
     /// The rates that a clock can run at.
     #[doc(alias = "amdsmi_get_clk_freq")]
     pub fn clock_levels(&self, domain: ClockDomain) -> Result<ClockLevels> {
-        let raw = get!(self, V24, amdsmi_get_clk_freq, domain.to_raw())?;
+        let raw = get!(self, V24, amdsmi_get_clk_freq, domain.as_raw())?;
         // The library lists deep sleep first, but the driver gives it no number.
         let asleep = usize::from(raw.has_deep_sleep);
         let hertz = first(&raw.frequency, raw.num_supported).iter().skip(asleep);
@@ -118,7 +118,7 @@ impl Gpu {
     #[doc(alias = "amdsmi_set_clk_freq")]
     pub fn set_clock_levels(&self, domain: ClockDomain, levels: &[usize]) -> Result<()> {
         let mask = level_mask(levels, self.clock_levels(domain)?.mhz.len())?;
-        set!(self, V26, amdsmi_set_clk_freq, domain.to_raw(), mask)
+        set!(self, V26, amdsmi_set_clk_freq, domain.as_raw(), mask)
     }
 
     /// Moves an end of a clock's range. Needs root.
@@ -133,8 +133,8 @@ impl Gpu {
             self,
             V26,
             amdsmi_set_gpu_clk_limit,
-            domain.to_raw(),
-            limit.to_raw(),
+            domain.as_raw(),
+            limit.as_raw(),
             mhz.into()
         )
     }
@@ -149,7 +149,7 @@ impl Gpu {
     /// Sets how the clocks' levels are chosen. Needs root.
     #[doc(alias = "amdsmi_set_gpu_perf_level")]
     pub fn set_performance_level(&self, level: PerformanceLevel) -> Result<()> {
-        set!(self, V24, amdsmi_set_gpu_perf_level, level.to_raw())
+        set!(self, V24, amdsmi_set_gpu_perf_level, level.as_raw())
     }
 
     /// Caps the graphics clock, so that timings vary less between runs and GPUs. Needs root.

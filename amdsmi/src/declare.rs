@@ -31,13 +31,13 @@ macro_rules! choices {
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
             /// The C value.
-            pub fn to_raw(self) -> amdsmi_sys::$raw {
+            pub fn as_raw(self) -> amdsmi_sys::$raw {
                 match self { $(Self::$variant => amdsmi_sys::$raw::$constant,)+ }
             }
 
             /// The variant for a C value, if there is one.
             pub fn from_raw(raw: amdsmi_sys::$raw) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.to_raw() == raw)
+                Self::ALL.iter().copied().find(|variant| variant.as_raw() == raw)
             }
         }
     )+};

@@ -72,7 +72,7 @@ impl Gpu {
     pub fn error_records(&self, severities: &[Severity]) -> Result<Vec<ErrorRecord>> {
         let mask = severities
             .iter()
-            .fold(0, |mask, severity| mask | 1 << severity.to_raw().0);
+            .fold(0, |mask, severity| mask | 1 << severity.as_raw().0);
         let (mut records, mut cursor) = (Vec::new(), 0);
         let (mut buffer, mut headers) = (vec![0u8; 1 << 20], [std::ptr::null_mut(); 64]);
         loop {

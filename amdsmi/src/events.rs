@@ -85,7 +85,7 @@ impl Smi {
             gpus: Vec::new(),
         };
         let mask = kinds.iter().fold(0, |mask, kind| {
-            mask | AMDSMI_EVENT_MASK_FROM_INDEX(kind.to_raw())
+            mask | AMDSMI_EVENT_MASK_FROM_INDEX(kind.as_raw())
         });
         for gpu in gpus {
             if !events.gpus.contains(gpu) {

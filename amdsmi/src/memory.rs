@@ -56,8 +56,8 @@ impl Gpu {
     )]
     pub fn memory(&self, pool: MemoryPool) -> Result<Memory> {
         Ok(Memory {
-            total_bytes: get!(self, V24, amdsmi_get_gpu_memory_total, pool.to_raw())?,
-            used_bytes: get!(self, V24, amdsmi_get_gpu_memory_usage, pool.to_raw())?,
+            total_bytes: get!(self, V24, amdsmi_get_gpu_memory_total, pool.as_raw())?,
+            used_bytes: get!(self, V24, amdsmi_get_gpu_memory_usage, pool.as_raw())?,
         })
     }
 

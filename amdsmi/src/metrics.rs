@@ -199,7 +199,7 @@ impl Gpu {
     /// The state of a kind of link's registers.
     #[doc(alias = "amdsmi_get_gpu_reg_table_info")]
     pub fn registers(&self, table: RegisterTable) -> Result<Vec<NamedValue>> {
-        let (gpu, table) = (self.as_raw(), table.to_raw());
+        let (gpu, table) = (self.as_raw(), table.as_raw());
         // SAFETY: the handle is live, and the function allocates the array.
         unsafe {
             named_values(|array, count| {

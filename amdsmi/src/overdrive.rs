@@ -76,7 +76,7 @@ impl Gpu {
             amdsmi_set_gpu_od_clk_info,
             end,
             mhz.into(),
-            domain.to_raw()
+            domain.as_raw()
         )
     }
 

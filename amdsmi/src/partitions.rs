@@ -58,7 +58,7 @@ readings! {
 fn memory_partitions(raw: amdsmi_nps_caps_t) -> Vec<MemoryPartition> {
     // SAFETY: both members of the union are the same 32 bits.
     let mask = known(unsafe { raw.nps_cap_mask }).unwrap_or(0);
-    let offered = |mode: &MemoryPartition| mask & mode.to_raw().0 != 0;
+    let offered = |mode: &MemoryPartition| mask & mode.as_raw().0 != 0;
     MemoryPartition::ALL
         .iter()
         .copied()
@@ -98,7 +98,7 @@ impl Gpu {
     #[doc(alias = "amdsmi_set_gpu_compute_partition")]
     pub fn set_compute_partition(&self, mode: ComputePartition) -> Result<()> {
         // The two C enums are numbered alike.
-        let mode = amdsmi_sys::amdsmi_compute_partition_type_t(mode.to_raw().0);
+        let mode = amdsmi_sys::amdsmi_compute_partition_type_t(mode.as_raw().0);
         set!(self, V26, amdsmi_set_gpu_compute_partition, mode)
     }
 
@@ -170,7 +170,7 @@ impl Gpu {
             self,
             V27,
             amdsmi_set_gpu_memory_partition_mode,
-            mode.to_raw()
+            mode.as_raw()
         )
     }
 
@@ -192,7 +192,7 @@ impl Gpu {
             self,
             V27,
             amdsmi_set_gpu_accelerator_partition_mem_alloc_mode,
-            sharing.to_raw()
+            sharing.as_raw()
         )
     }
 }

@@ -143,8 +143,8 @@ impl Gpu {
             self,
             V27,
             amdsmi_set_gpu_ptl_formats,
-            one.to_raw(),
-            other.to_raw()
+            one.as_raw(),
+            other.as_raw()
         )
     }
 }

@@ -143,7 +143,7 @@ impl Gpu {
     /// The setting of a limit.
     #[doc(alias = "amdsmi_get_power_cap_info")]
     pub fn power_cap(&self, limit: PowerLimit) -> Result<PowerCap> {
-        let raw = get!(self, V24, amdsmi_get_power_cap_info, limit.to_raw().0)?;
+        let raw = get!(self, V24, amdsmi_get_power_cap_info, limit.as_raw().0)?;
         let watts = |microwatts| required("power cap", known_small(microwatts / MICRO));
         Ok(PowerCap {
             watts: watts(raw.power_cap)?,
@@ -167,7 +167,7 @@ impl Gpu {
             self,
             V24,
             amdsmi_set_power_cap,
-            limit.to_raw().0,
+            limit.as_raw().0,
             u64::from(watts) * MICRO
         )
     }
@@ -182,7 +182,7 @@ impl Gpu {
     #[doc(alias = "amdsmi_get_gpu_power_profile_presets")]
     pub fn power_profiles(&self) -> Result<PowerProfiles> {
         let raw = get!(self, V26, amdsmi_get_gpu_power_profile_presets, 0)?;
-        let offered = |profile: &PowerProfile| raw.available_profiles & profile.to_raw().0 != 0;
+        let offered = |profile: &PowerProfile| raw.available_profiles & profile.as_raw().0 != 0;
         Ok(PowerProfiles {
             available: PowerProfile::ALL.iter().copied().filter(offered).collect(),
             current: PowerProfile::from_raw(raw.current),
@@ -192,6 +192,6 @@ impl Gpu {
     /// Chooses a profile, which also makes the performance level manual. Needs root.
     #[doc(alias = "amdsmi_set_gpu_power_profile")]
     pub fn set_power_profile(&self, profile: PowerProfile) -> Result<()> {
-        set!(self, V26, amdsmi_set_gpu_power_profile, 0, profile.to_raw())
+        set!(self, V26, amdsmi_set_gpu_power_profile, 0, profile.as_raw())
     }
 }

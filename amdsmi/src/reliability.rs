@@ -136,7 +136,7 @@ impl Gpu {
     /// The errors of one block.
     #[doc(alias = "amdsmi_get_gpu_ecc_count")]
     pub fn ecc_errors_in(&self, block: Block) -> Result<EccErrors> {
-        get!(self, V24, amdsmi_get_gpu_ecc_count, block.to_raw()).map(errors)
+        get!(self, V24, amdsmi_get_gpu_ecc_count, block.as_raw()).map(errors)
     }
 
     /// The blocks that have ECC on.
@@ -146,14 +146,14 @@ impl Gpu {
         Ok(Block::ALL
             .iter()
             .copied()
-            .filter(|block| mask & block.to_raw().0 != 0)
+            .filter(|block| mask & block.as_raw().0 != 0)
             .collect())
     }
 
     /// How a block is protected.
     #[doc(alias = "amdsmi_get_gpu_ecc_status")]
     pub fn protection(&self, block: Block) -> Result<Protection> {
-        let raw = get!(self, V26, amdsmi_get_gpu_ecc_status, block.to_raw())?;
+        let raw = get!(self, V26, amdsmi_get_gpu_ecc_status, block.as_raw())?;
         required("ECC status", Protection::from_raw(raw))
     }
 
@@ -164,9 +164,9 @@ impl Gpu {
             self,
             V26,
             amdsmi_get_gpu_ras_block_features_enabled,
-            block.to_raw()
+            block.as_raw()
         )?;
-        Ok(raw == Protection::Enabled.to_raw())
+        Ok(raw == Protection::Enabled.as_raw())
     }
 
     /// What the GPU can do about errors.

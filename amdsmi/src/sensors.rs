@@ -68,7 +68,7 @@ impl Gpu {
             "such limit",
             matches!(sensor, Edge | Hotspot | Vram).then_some(()),
         )?;
-        self.celsius(sensor, limit.to_raw())
+        self.celsius(sensor, limit.as_raw())
     }
 
     fn celsius(
@@ -76,7 +76,7 @@ impl Gpu {
         sensor: TemperatureSensor,
         metric: amdsmi_sys::amdsmi_temperature_metric_t,
     ) -> Result<i32> {
-        let raw = get!(self, V24, amdsmi_get_temp_metric, sensor.to_raw(), metric)?;
+        let raw = get!(self, V24, amdsmi_get_temp_metric, sensor.as_raw(), metric)?;
         // "No value" is 65535.
         required("such temperature", i16::try_from(raw).ok().map(i32::from))
     }
@@ -85,7 +85,7 @@ impl Gpu {
     #[doc(alias = "amdsmi_get_gpu_volt_metric")]
     pub fn millivolts(&self, rail: VoltageRail) -> Result<u32> {
         let now = amdsmi_sys::amdsmi_voltage_metric_t::AMDSMI_VOLT_CURRENT;
-        let raw = get!(self, V26, amdsmi_get_gpu_volt_metric, rail.to_raw(), now)?;
+        let raw = get!(self, V26, amdsmi_get_gpu_volt_metric, rail.as_raw(), now)?;
         required("such voltage", known_small(raw))
     }
 

@@ -157,7 +157,7 @@ impl Gpu {
     /// The GPUs that this kind of link leads to, the nearest first.
     #[doc(alias = "amdsmi_get_link_topology_nearest")]
     pub fn neighbors(&self, kind: LinkKind) -> Result<Vec<Self>> {
-        let raw = get!(self, V27, amdsmi_get_link_topology_nearest, kind.to_raw())?;
+        let raw = get!(self, V27, amdsmi_get_link_topology_nearest, kind.as_raw())?;
         Ok(first(&raw.processor_list, raw.count)
             .iter()
             .map(|raw| self.smi().adopt(*raw))
@@ -196,7 +196,7 @@ impl Gpu {
                     self.as_raw(),
                     WORDS as u32,
                     out.pointer(),
-                    scope.to_raw()
+                    scope.as_raw()
                 )
             )?;
             out.values(WORDS)

@@ -3,7 +3,11 @@
 use hip::sys::hipDataType;
 use hip::{F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Fp8Flavor};
 use hipblaslt_sys::hipblasComputeType_t;
-use rocblas::{Element, bf16, f16};
+use rocblas::{bf16, f16};
+
+/// An element type of hipBLASLt: `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `i8`, `i32` or an
+/// [8-bit float](hip::Fp8). No other crate can add one.
+pub trait Element: rocblas::Element + Typed {}
 
 /// The type of `A` in a product with `B` that is stored as `D`.
 ///
@@ -14,6 +18,19 @@ use rocblas::{Element, bf16, f16};
 /// | `i8` | `i8` or `i32` | `i32` |
 /// | two 8-bit floats of one flavour | `f32`, `f16`, `bf16`, or one of that flavour | `f32` |
 ///
+/// Code that is generic over the types states it as its bound:
+///
+/// ```
+/// # use hipblaslt::*;
+/// fn product<A: MatmulInput<A, D>, D: Element>(
+///     lt: &BlasLt,
+///     [a, b]: [Matrix<A>; 2],
+///     d: MatrixMut<D>,
+/// ) -> Result<()> {
+///     lt.matmul(a, b, d).alpha(2.into()).run()
+/// }
+/// ```
+///
 /// Flavours cannot be mixed:
 ///
 /// ```compile_fail,E0277
@@ -22,25 +39,25 @@ use rocblas::{Element, bf16, f16};
 ///     let _ = lt.matmul(a, b, d);
 /// }
 /// ```
-pub trait Inputs<B: Typed = Self, D: Typed = Self>: Typed + Triple<B, D> {
+pub trait MatmulInput<B: Element = Self, D: Element = Self>: Element + Triple<B, D> {
     /// The type in which sums are formed, and factors are given.
-    type Compute: Sum;
+    type Compute: Element + From<u8> + Sum;
 }
 
 /// The type of a bias: `f32`, `f16` or `bf16`. hipBLASLt wants that of `D`, or `f32`.
-pub trait BiasElement: Typed {}
+pub trait BiasElement: Element {}
 
 impl BiasElement for f32 {}
 impl BiasElement for f16 {}
 impl BiasElement for bf16 {}
 
 /// What the crate knows of an element, and users need not.
-pub trait Typed: Element {
+pub trait Typed {
     const TYPE: hipDataType;
     const FLAVOR: Option<Fp8Flavor> = None;
 }
 
-pub trait Sum: Typed + From<u8> {
+pub trait Sum {
     const COMPUTE: hipblasComputeType_t;
 }
 
@@ -49,6 +66,8 @@ pub trait Triple<B, D> {}
 
 macro_rules! typed {
     ($($element:ty: $type:ident $(in $flavor:ident)? $(, sums $compute:ident)?;)*) => {$(
+        impl Element for $element {}
+
         impl Typed for $element {
             const TYPE: hipDataType = hipDataType::$type;
             $(const FLAVOR: Option<Fp8Flavor> = Some(Fp8Flavor::$flavor);)?
@@ -76,7 +95,7 @@ typed! {
 macro_rules! products {
     ($($a:ty, $b:ty => $($d:ty)|+, in $compute:ty;)*) => {$($(
         impl Triple<$b, $d> for $a {}
-        impl Inputs<$b, $d> for $a {
+        impl MatmulInput<$b, $d> for $a {
             type Compute = $compute;
         }
     )+)*};

@@ -32,7 +32,7 @@ mod matmul;
 mod plans;
 mod problem;
 
-pub use element::{BiasElement, Inputs};
+pub use element::{BiasElement, Element, MatmulInput};
 pub use epilogue::Activation;
 pub use error::{Error, Result};
 pub use handle::BlasLt;

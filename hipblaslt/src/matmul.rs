@@ -8,19 +8,19 @@ use hip::{ErrorKind, Fp8, Op, Pod, Slice, SliceMut};
 use rocblas::{Batch, Matrix, MatrixMut, Order};
 
 use crate::descriptors::{Descriptors, Extras};
-use crate::element::{Sum, Typed};
+use crate::element::{Element, Sum, Typed};
 use crate::epilogue::Auxiliary;
 use crate::error::{invalid, unsupported};
 use crate::handle::State;
 use crate::problem::{Layout, Problem, narrow};
-use crate::{Activation, Algorithm, BiasElement, BlasLt, Error, Inputs, Result};
+use crate::{Activation, Algorithm, BiasElement, BlasLt, Error, MatmulInput, Result};
 
 /// `D = activation(alpha * A * B + beta * C + bias)`, ready to [`run`](Self::run).
 ///
 /// Any operand but `D` that is no batch serves every member.
 #[derive(Debug)]
 #[must_use = "nothing is queued before `run`"]
-pub struct Matmul<'a, A: Inputs<B, D>, B: Typed, D: Typed> {
+pub struct Matmul<'a, A: MatmulInput<B, D>, B: Element, D: Element> {
     lt: &'a BlasLt,
     a: Matrix<'a, A>,
     b: Matrix<'a, B>,
@@ -49,7 +49,7 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn new<T: Typed>(values: Slice<'a, T>, needs: Order) -> Option<Self> {
+    fn new<T: Element>(values: Slice<'a, T>, needs: Order) -> Option<Self> {
         Some(Self {
             bytes: values.as_bytes(),
             len: values.len(),
@@ -69,7 +69,7 @@ enum Goal<'a> {
 impl BlasLt {
     /// Starts `D = A * B`. Each matrix may have either order.
     #[doc(alias = "hipblasLtMatmul")]
-    pub fn matmul<'a, A: Inputs<B, D>, B: Typed, D: Typed>(
+    pub fn matmul<'a, A: MatmulInput<B, D>, B: Element, D: Element>(
         &'a self,
         a: Matrix<'a, A>,
         b: Matrix<'a, B>,
@@ -94,7 +94,7 @@ impl BlasLt {
     }
 }
 
-impl<'a, A: Inputs<B, D>, B: Typed, D: Typed> Matmul<'a, A, B, D> {
+impl<'a, A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'a, A, B, D> {
     /// Multiplies `A * B` by `alpha`.
     pub fn alpha(self, alpha: A::Compute) -> Self {
         Self {

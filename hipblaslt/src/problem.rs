@@ -5,7 +5,7 @@ use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t};
 use rocblas::{Batch, Matrix, Order};
 
 use crate::Result;
-use crate::element::Typed;
+use crate::element::Element;
 use crate::error::{invalid, unsupported};
 
 /// All that the choice of a kernel depends on.
@@ -45,7 +45,7 @@ pub(crate) fn narrow(size: usize) -> Result<i32> {
 
 impl Layout {
     /// That of an operand which is no batch, or one of `count`.
-    pub(crate) fn of<T: Typed>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {
+    pub(crate) fn of<T: Element>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {
         let stride = match matrix.batch() {
             Batch::Single => 0,
             Batch::Strided {
@@ -75,7 +75,7 @@ impl Layout {
     }
 
     /// As [`of`](Self::of), for a matrix that must lie as `D` does.
-    pub(crate) fn like_d<T: Typed>(
+    pub(crate) fn like_d<T: Element>(
         name: &str,
         matrix: Matrix<'_, T>,
         count: usize,

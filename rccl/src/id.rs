@@ -12,29 +12,29 @@ use crate::{Error, Result};
 /// it can join, so `Debug` does not show it. It serves for one communicator.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[doc(alias = "ncclUniqueId")]
-pub struct UniqueId([u8; Self::LEN]);
+pub struct UniqueId([u8; Self::BYTES]);
 
 impl UniqueId {
     /// Its size in bytes.
-    pub const LEN: usize = size_of::<ncclUniqueId>();
+    pub const BYTES: usize = size_of::<ncclUniqueId>();
 
     /// A new id. This process must live until every rank has joined.
     #[doc(alias = "ncclGetUniqueId")]
     pub fn new() -> Result<Self> {
         hip::load_library(Library::Rccl)?;
-        let mut id = Self([0; Self::LEN]).to_raw();
+        let mut id = Self([0; Self::BYTES]).to_raw();
         // SAFETY: `id` is writable.
         unsafe { call!(ncclGetUniqueId(&mut id)) }?;
         Ok(Self(bytemuck::cast(id.internal)))
     }
 
     /// The id with these bytes.
-    pub const fn from_bytes(bytes: [u8; Self::LEN]) -> Self {
+    pub const fn from_bytes(bytes: [u8; Self::BYTES]) -> Self {
         Self(bytes)
     }
 
     /// Its bytes.
-    pub const fn as_bytes(&self) -> &[u8; Self::LEN] {
+    pub const fn as_bytes(&self) -> &[u8; Self::BYTES] {
         &self.0
     }
 
@@ -49,7 +49,7 @@ impl TryFrom<&[u8]> for UniqueId {
 
     fn try_from(bytes: &[u8]) -> Result<Self> {
         bytes.try_into().map(Self).map_err(|_| {
-            let reason = format_args!("an id has {} bytes, not {}", Self::LEN, bytes.len());
+            let reason = format_args!("an id has {} bytes, not {}", Self::BYTES, bytes.len());
             Error::invalid("UniqueId", reason)
         })
     }

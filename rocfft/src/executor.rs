@@ -71,8 +71,8 @@ impl Executor {
         let output = output.map(|output| self.narrow("output", Side::Output, output));
         let output = output.transpose()?;
         let Some(raw) = &self.raw else { return Ok(()) };
-        let allocate = || stream.alloc::<u8>(raw.work_bytes);
-        let mut work = (raw.work_bytes > 0).then(allocate).transpose()?;
+        let allocate = || stream.alloc::<u8>(raw.workspace_bytes);
+        let mut work = (raw.workspace_bytes > 0).then(allocate).transpose()?;
 
         stream.submit(|op| {
             let mut input = addresses(op, input)?;
@@ -88,7 +88,7 @@ impl Executor {
                     call!(rocfft_execution_info_set_work_buffer(
                         info.raw(),
                         op.write(work)?.cast(),
-                        raw.work_bytes
+                        raw.workspace_bytes
                     ))?;
                 }
                 if !entries.is_empty() {

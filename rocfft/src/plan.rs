@@ -42,8 +42,8 @@ macro_rules! common_methods {
 
         /// The bytes of scratch memory that each execution takes from the device's cache.
         #[doc(alias = "rocfft_plan_get_work_buffer_size")]
-        pub fn work_bytes(&self) -> usize {
-            self.0.raw.as_ref().map_or(0, |raw| raw.work_bytes)
+        pub fn workspace_bytes(&self) -> usize {
+            self.0.raw.as_ref().map_or(0, |raw| raw.workspace_bytes)
         }
 
         /// Has rocFFT describe the plan on standard output, with the dimensions in its own order,

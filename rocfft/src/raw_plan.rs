@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result, library};
 pub(crate) struct RawPlan {
     /// Locked, because an execution writes to the plan.
     handle: Resource<Mutex<Planned>>,
-    pub(crate) work_bytes: usize,
+    pub(crate) workspace_bytes: usize,
 }
 
 #[derive(Debug)]
@@ -84,10 +84,10 @@ impl RawPlan {
             };
             // rocFFT has no status of its own for running out of memory.
             let handle = device.retry_after_trim(|_| true, || PlanHandle::new(create))?;
-            let mut work_bytes = 0;
+            let mut workspace_bytes = 0;
             call!(rocfft_plan_get_work_buffer_size(
                 handle.raw(),
-                &raw mut work_bytes
+                &raw mut workspace_bytes
             ))?;
             let info = ExecutionInfo::new(|out| call!(rocfft_execution_info_create(out)))?;
             let handle = Resource::new(
@@ -98,7 +98,10 @@ impl RawPlan {
                     stream: 0,
                 }),
             );
-            Ok(Self { handle, work_bytes })
+            Ok(Self {
+                handle,
+                workspace_bytes,
+            })
         })
     }
 

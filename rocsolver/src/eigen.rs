@@ -13,6 +13,7 @@ use crate::{
 
 /// Whether eigenvectors are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Eigenvectors {
     /// Only the values are found, and the stored triangle is destroyed.
     Skip,

@@ -24,6 +24,7 @@ pub struct Reflectors<T: Field> {
 
 /// Which matrix [`ormqr`](Solver::ormqr) multiplies by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Apply {
     /// `Q` itself.
     Q,

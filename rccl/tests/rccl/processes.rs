@@ -22,7 +22,7 @@ impl Drop for Peer {
 }
 
 fn be_the_peer() {
-    let mut id = [0; UniqueId::LEN];
+    let mut id = [0; UniqueId::BYTES];
     io::stdin().read_exact(&mut id).unwrap();
     let joined = config().join(&streams(2)[1], UniqueId::from_bytes(id), 1, 2);
     check_all(joined.as_ref().unwrap()).unwrap();

@@ -69,7 +69,7 @@ fn wrong_operands_are_refused() {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn wrong_settings_are_refused() {
-    let (stream, id) = (&streams(1)[0], UniqueId::from_bytes([0; UniqueId::LEN]));
+    let (stream, id) = (&streams(1)[0], UniqueId::from_bytes([0; UniqueId::BYTES]));
     let (config, twice) = (Config::new(), [stream.clone(), stream.clone()]);
     assert_refused(config.connect_all(&[]), "no rank 0 of 0");
     assert_refused(config.connect_all(&twice), "two ranks cannot share");

@@ -99,7 +99,7 @@ fn plans_made_on_other_threads_scale_as_numpy_does() {
 fn threads_share_a_plan_that_has_a_workspace() {
     let transform = Transform::<f32, _>::real_forward(&[15]).batch(40);
     let plan = transform.plan(stream().device()).unwrap();
-    assert!(plan.work_bytes() > 0);
+    assert!(plan.workspace_bytes() > 0);
     let case = Case::real(&[15], 40, Forward);
     std::thread::scope(|scope| {
         for _ in 0..4 {

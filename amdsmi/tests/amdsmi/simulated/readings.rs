@@ -205,9 +205,9 @@ machine_tests! {
         let smi = gpus[0].smi();
         let mut events = smi.events(&gpus, &[EventKind::PreReset]).unwrap();
         m.reads(smi.events(&gpus, EventKind::ALL), "Busy");
-        m.raise(0, EventKind::ThermalThrottle.to_raw().0, c"1:2");
+        m.raise(0, EventKind::ThermalThrottle.as_raw().0, c"1:2");
         m.reads(events.wait(Duration::from_millis(20)), "[]");
-        m.raise(1, EventKind::PreReset.to_raw().0, c"1 hang");
+        m.raise(1, EventKind::PreReset.as_raw().0, c"1 hang");
         let heard = events.wait(Duration::from_secs(10)).unwrap();
         assert_eq!((heard.len(), &heard[0].gpu, heard[0].kind), (1, &gpus[1], EventKind::PreReset));
         assert!(heard[0].message.contains("hang"), "{heard:?}");

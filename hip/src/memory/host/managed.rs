@@ -26,6 +26,7 @@ pub type ManagedBuffer<T> = HostBuffer<T, Managed>;
 
 /// A place where managed memory can lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Location {
     /// The host's memory.
     Host,
