@@ -3,6 +3,8 @@
 //! This library is the inside of the `rocm-sim` program. It finds a ROCm to run on, unpacking
 //! Debian's into a [`Cache`] where none is installed, and starts a program with the simulated
 //! kernel driver preloaded.
+//!
+//! The program's options are stable, but this library's API may change in any release.
 
 mod cache;
 mod catalog;

@@ -3,6 +3,8 @@
 //! AMD's unmodified libraries call libc, and `hooks` takes the calls that are meant for the driver:
 //! files go to `topology`, and requests go through `ioctl` to `memory`, `events` and `queues`.
 //! Kernels run on [`rocm_sim_isa`]. The manual is `docs/simulator.md`.
+//!
+//! It is published for the `rocm-sim` program alone, and its API may change in any release.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 

@@ -5,6 +5,8 @@
 //! every byte that a kernel touches. Whatever a kernel does wrong comes back as a [`Fault`].
 //!
 //! `docs/interpreter.md` describes the structure, and how to add an instruction.
+//!
+//! It is published for the `rocm-sim` program alone, and its API may change in any release.
 
 #![deny(unsafe_code)]
 
