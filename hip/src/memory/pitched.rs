@@ -38,6 +38,7 @@ impl<Data> Pitched<Data> {
     }
 
     /// Layers that start this many rows apart. By default they are as tall as the copied box.
+    #[must_use]
     pub fn rows_per_layer(self, rows: usize) -> Self {
         Self {
             rows_per_layer: Some(rows),

@@ -55,12 +55,14 @@ impl<'a, T: Scalar> Banded<'a, T> {
     }
 
     /// The transpose. Nothing is copied.
+    #[must_use]
     pub fn t(self) -> Self {
         let order = self.order.flipped();
         Self { order, ..self }
     }
 
     /// The conjugate transpose. Nothing is copied.
+    #[must_use]
     pub fn adjoint(self) -> Self {
         let is_conjugated = T::IS_COMPLEX && !self.is_conjugated;
         Self {

@@ -65,6 +65,7 @@ impl<'a, T: Element> Matrix<'a, T> {
 
     /// The transpose. Nothing is copied.
     #[inline]
+    #[must_use]
     pub fn t(self) -> Self {
         let layout = self.layout.transposed();
         Self { layout, ..self }
@@ -72,6 +73,7 @@ impl<'a, T: Element> Matrix<'a, T> {
 
     /// The conjugate transpose, which for real numbers is the transpose. Nothing is copied.
     #[inline]
+    #[must_use]
     pub fn adjoint(self) -> Self {
         self.t().conjugate()
     }
@@ -235,6 +237,7 @@ impl<'a, T: Element> MatrixMut<'a, T> {
 
     /// The transpose. Nothing is copied.
     #[inline]
+    #[must_use]
     pub fn t(self) -> Self {
         Self(self.0.t())
     }

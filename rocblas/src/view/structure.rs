@@ -113,16 +113,19 @@ macro_rules! readable_triangles {
     ($($storage:ty),*) => {$(
         impl<T: Scalar> Triangular<$storage> {
             /// Takes the diagonal as all ones, whatever is stored there.
+            #[must_use]
             pub fn unit_diagonal(self) -> Self {
                 Self { has_unit_diagonal: true, ..self }
             }
 
             /// The transpose. Nothing is copied.
+            #[must_use]
             pub fn t(self) -> Self {
                 Self { storage: self.storage.t(), triangle: self.triangle.flipped(), ..self }
             }
 
             /// The conjugate transpose. Nothing is copied.
+            #[must_use]
             pub fn adjoint(self) -> Self {
                 Self { storage: self.storage.adjoint(), ..self.t() }
             }

@@ -78,6 +78,7 @@ impl<'a, T: Element> Vector<'a, T> {
     }
 
     /// The same elements from the last to the first.
+    #[must_use]
     pub fn reversed(self) -> Self {
         let increment = if self.len > 1 { -self.increment } else { 1 };
         Self { increment, ..self }
@@ -143,6 +144,7 @@ impl<T: Element> VectorMut<'_, T> {
     }
 
     /// The same elements from the last to the first.
+    #[must_use]
     pub fn reversed(self) -> Self {
         Self(self.0.reversed())
     }
