@@ -184,18 +184,18 @@ fn in_turn(ours: &Ours, lanes: &[(Stream, Buffer<f32>)]) -> Cost {
     cost
 }
 
-/// The time is that of a whole capture for each node, and the instructions are those of one more.
+/// The time is the mean of recording each node, and the instructions are those of one more.
 fn with_nodes(ours: &Ours, count: usize) -> Result<Cost> {
     let (stream, x) = (&ours.stream, ours.stream.alloc(64)?);
     let mut work = |times| (0..times).for_each(|_| ours.allocate_launch_free_on(stream, &x));
     let mut nanoseconds = f64::INFINITY;
     for _ in 0..7 {
-        let start = Instant::now();
-        let _graph = stream.capture(|| {
+        let (_, elapsed) = stream.capture(|| {
+            let start = Instant::now();
             work(count);
-            anyhow::Ok(())
+            anyhow::Ok(start.elapsed())
         })?;
-        nanoseconds = nanoseconds.min(start.elapsed().as_secs_f64() * 1e9 / count as f64);
+        nanoseconds = nanoseconds.min(elapsed.as_secs_f64() * 1e9 / count as f64);
     }
     let (_, [instructions]) = stream.capture(|| {
         work(count);

@@ -149,7 +149,7 @@ impl Options {
 
     fn simulator_speed(&self) -> Result<()> {
         const NAME: &str = "the simulator, sgemm 1024^3";
-        let ours = worker::least_seconds(&mut self.simulated(Job::Sgemm)?, 2)?;
+        let ours = worker::least_seconds(&mut self.simulated(Job::Sgemm)?, 5)?;
         let Some(baseline) = &self.baseline_simulator else {
             unmeasured(
                 NAME,
@@ -157,9 +157,9 @@ impl Options {
             );
             return Ok(());
         };
-        let theirs = worker::least_seconds(&mut Job::Sgemm.under(&[baseline.into()])?, 2)
+        let theirs = worker::least_seconds(&mut Job::Sgemm.under(&[baseline.into()])?, 5)
             .context("the baseline failed")?;
-        let figure = format!("{:.1}x faster ({ours:.2} s to {theirs:.2})", theirs / ours);
+        let figure = format!("{:.1}x faster ({ours:.3} s to {theirs:.3})", theirs / ours);
         row(NAME, &figure, "3x faster", theirs / ours >= 3.0);
         Ok(())
     }

@@ -78,7 +78,8 @@ fn sgemm() -> Result<()> {
     let a = a.row_major(N, N)?;
     let mut multiply = || {
         blas.gemm(1.0, a, a, 0.0, c.row_major_mut(N, N)?)?;
-        Ok(stream.synchronize()?)
+        // The wait for an event sleeps. That for a stream would spin on one of the simulator's cores.
+        Ok(stream.record_event()?.synchronize()?)
     };
     // The first call loads the kernels.
     multiply()?;
