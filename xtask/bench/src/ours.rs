@@ -46,10 +46,8 @@ impl Ours {
     pub(crate) fn raw_call(&mut self, times: usize) {
         for _ in 0..times {
             // SAFETY: it takes no arguments.
-            assert!(matches!(
-                unsafe { hipPeekAtLastError() },
-                Ok(hipError_t::hipSuccess)
-            ));
+            let status = unsafe { hipPeekAtLastError() };
+            assert!(matches!(status, Ok(hipError_t::hipSuccess)));
         }
     }
 
