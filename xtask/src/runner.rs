@@ -36,6 +36,9 @@ pub(crate) const FURTHER: &[&str] = &[
     "composable-kernel",
 ];
 
+/// All its tests are in `full`, and it is 2 GB when unpacked.
+pub(crate) const FULL_ONLY: &str = "composable-kernel";
+
 const NOT_IN_DEBIANS_6: [&str; 3] = ["rccl", "hipblaslt", "hipsparselt"];
 
 #[derive(Debug, Args)]
@@ -61,8 +64,7 @@ impl Runner {
                 || (self.quick && !USUAL.contains(name))
                 // Debian's build for 6 loads, but looks for its compiler where it was built.
                 || (**name == "miopen" && is_6 && !package.ends_with("-sys"))
-                // All its tests are in `full`, and it is 195 MB.
-                || (**name == "composable-kernel" && !is_full)
+                || (**name == FULL_ONLY && !is_full)
                 // Debian's package lacks the folder `internal`, without which nothing compiles.
                 || (**name == "rocwmma" && env::var_os("ROCWMMA_INCLUDE_DIR").is_none())
         };

@@ -113,6 +113,7 @@ impl Test {
         if self.packages.is_empty() {
             libraries.extend(runner::USUAL);
             libraries.extend(if self.quick { &[] } else { runner::FURTHER });
+            libraries.retain(|&name| self.full || name != runner::FULL_ONLY);
         }
         libraries.join(",")
     }
