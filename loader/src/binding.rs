@@ -165,7 +165,7 @@ macro_rules! test_exports {
             let mut missing = Vec::<&str>::new();
             for (library, names) in crate::generated::DECLARED {
                 let loaded = library.load().unwrap();
-                let hip = $crate::Library::Hip.loaded();
+                let hip = $crate::Library::Hip.load().ok();
                 let is_rocm_6 = hip.and_then($crate::Loaded::abi_version) == Some(6);
                 missing.extend(names.iter().filter(|name| {
                     let since = crate::generated::HISTORY.since(name);

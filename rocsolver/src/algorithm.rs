@@ -13,7 +13,7 @@ pub enum Algorithm {
     /// QR iteration, as in `heev`, `hegv` and `gesvd`. For an SVD it is the one that finds small
     /// singular values accurately.
     Qr,
-    /// Divide and conquer, as in `heevd`, `hegvd` and `gesdd`. rocSOLVER has `gesdd` from ROCm 7.
+    /// Divide and conquer, as in `heevd`, `hegvd` and `gesdd`.
     DivideAndConquer,
     /// Jacobi rotations, as in `heevj`, `hegvj` and `gesvdj`.
     Jacobi(Jacobi),

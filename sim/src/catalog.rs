@@ -94,7 +94,7 @@ pub enum Component {
     Hipcub,
     /// rocThrust's headers.
     Rocthrust,
-    /// Composable Kernel.
+    /// Composable Kernel, for ROCm 7 only.
     ComposableKernel,
     /// AMD's `rocblas-test` and its data, which come only when asked for.
     RocblasTests,
@@ -121,7 +121,14 @@ impl Component {
             (Self::Hip, _) => &["libamdhip64-dev", "libhsa-runtime-dev", "rocminfo"],
             (Self::Rocblas, _) => &["librocblas-dev"],
             (Self::Rocfft, _) => &["librocfft-dev"],
-            (Self::Rccl | Self::Hipblaslt | Self::Hipsparselt | Self::Rocwmma, Series::Six) => &[],
+            (
+                Self::Rccl
+                | Self::Hipblaslt
+                | Self::Hipsparselt
+                | Self::Rocwmma
+                | Self::ComposableKernel,
+                Series::Six,
+            ) => &[],
             (Self::Rccl, _) => &["librccl-dev"],
             (Self::Amdsmi, _) => &["libamd-smi-dev"],
             (Self::Hipblaslt, _) => &["libhipblaslt-dev", "libhipblas-common-dev"],

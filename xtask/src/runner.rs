@@ -39,7 +39,7 @@ pub(crate) const FURTHER: &[&str] = &[
 /// All its tests are in `full`, and it is 2 GB when unpacked.
 pub(crate) const FULL_ONLY: &str = "composable-kernel";
 
-const NOT_IN_DEBIANS_6: [&str; 3] = ["rccl", "hipblaslt", "hipsparselt"];
+const NOT_IN_DEBIANS_6: [&str; 4] = ["rccl", "hipblaslt", "hipsparselt", "composable-kernel"];
 
 #[derive(Debug, Args)]
 pub(crate) struct Runner {

@@ -1,6 +1,7 @@
 //! How each library's functions differ between releases, which the headers of one cannot tell.
 //!
-//! The dates are from the headers and exports of ROCm 6.0 to 7.2, and of AMD SMI 24 to 27.
+//! The dates are from the headers and exports of ROCm 6.0 to 7.2, and of AMD SMI 24 to 27. Beyond
+//! HIP, 7.2 stands for a function that is absent from 6.4 and present in 7.2.
 
 use anyhow::{Result, ensure};
 use regex::Regex;
@@ -76,7 +77,6 @@ pub(crate) const ROCBLAS: History = History {
             "rocblas_[a-z]?(dgmm|geam|gemm|(sy|he)(mm|r2?k)|trmm).*_64",
         ),
         ("6.2", ".*_64"),
-        // Absent from 6.4, and present in 7.2.
         ("7.2", "rocblas_syrk_ex rocblas_get_commit_hash_string.*"),
     ],
     settled: "rocblas_(half|bfloat16|float_complex|double_complex)",
@@ -85,6 +85,7 @@ pub(crate) const ROCBLAS: History = History {
 
 /// ROCm 7 gave these the `hipDataType` of their `_v2` twins, and dropped the twins.
 pub(crate) const HIPBLAS: History = History {
+    added: &[("7.2", "hipblasSetWorkspace")],
     changed: &[(3, "7.0", "hipblas.*Ex(WithFlags)?(_64)?")],
     settled: "hip(Float|Double)Complex hipblasBfloat16",
     ..History::of_soname(3)
@@ -93,11 +94,34 @@ pub(crate) const HIPBLAS: History = History {
 pub(crate) const ROCFFT: History = History::of_soname(0);
 
 pub(crate) const MIOPEN: History = History {
-    // Absent from 6.4, and present in 7.2.
     added: &[(
         "7.2",
         "miopenBatchNorm.*Activation miopenExecuteFusionPlan_v2 miopen(Get|Set)TuningPolicy \
          miopenLayerNormBackward miopenGetLayerNormBackwardWorkspaceSize",
+    )],
+    ..History::of_soname(1)
+};
+
+pub(crate) const ROCSPARSE: History = History {
+    added: &[(
+        "7.2",
+        "rocsparse_(v2_spmv.*|spmv_set_input|.*_spmv_descr|.*(spgeam|sptrs[mv]).*|.*sell_(get|descr)) \
+         rocsparse_(.*_roctx|(en|dis)able_debug_warnings|destroy_error|error_get_message)",
+    )],
+    settled: "rocsparse_(float|double)_complex",
+    ..History::of_soname(1)
+};
+
+pub(crate) const HIPSOLVER: History = History {
+    added: &[("7.2", "hipsolverSp[CZ]csrlsvqr")],
+    settled: "hip(Float|Double)Complex",
+    ..History::of_soname(1)
+};
+
+pub(crate) const HSA: History = History {
+    added: &[(
+        "7.2",
+        "hsa_amd_(ais_file_.*|memory_get_preferred_copy_engine|portable_export_dmabuf_v2)",
     )],
     ..History::of_soname(1)
 };

@@ -10,6 +10,8 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 3,
     added: &[
+        ("7.2", "\
+            hipblasSetWorkspace"),
     ],
     changed: &[
         (3, "7.0", "\

@@ -10,6 +10,8 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 1,
     added: &[
+        ("7.2", "\
+            hipsolverSpCcsrlsvqr hipsolverSpZcsrlsvqr"),
     ],
     changed: &[
     ],

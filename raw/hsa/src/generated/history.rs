@@ -10,6 +10,9 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 1,
     added: &[
+        ("7.2", "\
+            hsa_amd_ais_file_read hsa_amd_ais_file_write \
+            hsa_amd_memory_get_preferred_copy_engine hsa_amd_portable_export_dmabuf_v2"),
     ],
     changed: &[
     ],

@@ -10,6 +10,20 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 1,
     added: &[
+        ("7.2", "\
+            rocsparse_const_sell_get rocsparse_create_const_sell_descr \
+            rocsparse_create_sell_descr rocsparse_create_spgeam_descr \
+            rocsparse_create_spmv_descr rocsparse_create_sptrsm_descr \
+            rocsparse_create_sptrsv_descr rocsparse_destroy_error rocsparse_destroy_spgeam_descr \
+            rocsparse_destroy_spmv_descr rocsparse_destroy_sptrsm_descr \
+            rocsparse_destroy_sptrsv_descr rocsparse_disable_debug_warnings \
+            rocsparse_disable_roctx rocsparse_enable_debug_warnings rocsparse_enable_roctx \
+            rocsparse_error_get_message rocsparse_sell_get rocsparse_spgeam \
+            rocsparse_spgeam_buffer_size rocsparse_spgeam_get_output rocsparse_spgeam_set_input \
+            rocsparse_spmv_set_input rocsparse_sptrsm rocsparse_sptrsm_buffer_size \
+            rocsparse_sptrsm_get_output rocsparse_sptrsm_set_input rocsparse_sptrsv \
+            rocsparse_sptrsv_buffer_size rocsparse_sptrsv_get_output rocsparse_sptrsv_set_input \
+            rocsparse_state_roctx rocsparse_v2_spmv rocsparse_v2_spmv_buffer_size"),
     ],
     changed: &[
     ],

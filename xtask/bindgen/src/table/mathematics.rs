@@ -148,7 +148,7 @@ pub(super) const ROCSPARSE: Package = Package {
         "ROCSPARSE_VERSION_PATCH",
     ],
     statuses: &["rocsparse_status"],
-    history: History::of_soname(1).with_settled("rocsparse_(float|double)_complex"),
+    history: history::ROCSPARSE,
     libraries: &[(
         Library::Rocsparse,
         &[

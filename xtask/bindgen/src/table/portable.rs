@@ -83,7 +83,7 @@ pub(super) const HIPSOLVER: Package = Package {
     ],
     statuses: &["hipsolverStatus_t"],
     uses: &["hip/sys", "hipblaslt/sys", "raw/hipblas"],
-    history: History::of_soname(1).with_settled("hip(Float|Double)Complex"),
+    history: history::HIPSOLVER,
     libraries: &[(
         Library::Hipsolver,
         &[

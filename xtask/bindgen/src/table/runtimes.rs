@@ -147,7 +147,7 @@ pub(super) const HSA: Package = Package {
     uses: &[],
     licence: include_str!("../../licences/NCSA.txt"),
     internal: "^HSA_(API|CALL|EXPORT|IMPORT)|^hsa_ven_amd_loader_[a-z_]+$",
-    history: History::of_soname(1),
+    history: history::HSA,
     libraries: &[(
         Library::Hsa,
         &[
