@@ -211,7 +211,7 @@ impl<'env> Op<'env> {
         access: Access,
         reach: Reach,
     ) -> Result<*mut T> {
-        if !operand.allocation().passes_freely(self.key) {
+        if !self.needs_no_order(operand.allocation()) {
             self.admit(operand.allocation(), access, reach)?;
         }
         Ok(operand.as_raw().cast_mut())
@@ -258,7 +258,7 @@ impl<'env> Op<'env> {
     pub(crate) fn order(&mut self, allocation: &'env Allocation, access: Access) -> Result<()> {
         match allocation.order() {
             Order::Home(home) => self.fence(home),
-            Order::Frozen(..) if allocation.passes_freely(self.key) => Ok(()),
+            Order::Frozen(..) if self.needs_no_order(allocation) => Ok(()),
             Order::Frozen(_, readers) => {
                 readers.admit(self.stream)?;
                 allocation.grant_free_pass(self.stream);
