@@ -26,6 +26,7 @@ mod machine;
 mod matrix;
 mod memory;
 mod narrow;
+mod product;
 mod row;
 mod scalar;
 #[allow(unsafe_code, reason = "calls code that needs processor features")]

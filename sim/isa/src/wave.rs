@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use crate::bits::{Bits, join, split};
 use crate::launch::Gpu;
 use crate::row::{ALL_LANES, LANES, Row};
-use crate::{Arch, FaultKind, Machine, Simd, matrix, memory, vector};
+use crate::{Arch, FaultKind, Machine, Simd, matrix, memory, product, vector};
 
 // The scalar registers with a role, by CDNA's operand numbers.
 const FLAT_SCRATCH: u8 = 102;
@@ -193,6 +193,7 @@ pub(crate) struct Workspace {
     pub(crate) vector: vector::Workspace,
     pub(crate) memory: memory::Workspace,
     pub(crate) matrix: matrix::Workspace,
+    pub(crate) product: product::Workspace,
 }
 
 /// A wave during its turn.

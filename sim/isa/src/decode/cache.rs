@@ -9,13 +9,13 @@ use crate::memory::GuestMemory;
 use crate::{Access, Arch, Counters, FaultKind};
 
 const MOST_BLOCK_INSTRUCTIONS: usize = 1024;
-/// The cache starts afresh at this size, which is some tens of megabytes.
-const MOST_INSTRUCTIONS: usize = 1 << 18;
+/// The cache starts afresh at this much code, which decodes to some tens of megabytes.
+const MOST_KEPT_WORDS: usize = 1 << 19;
 
 pub(crate) struct CodeCache {
     arch: Arch,
     blocks: FxHashMap<u64, Block>,
-    instructions: usize,
+    words: usize,
     dispatch: u64,
 }
 
@@ -34,7 +34,7 @@ impl CodeCache {
         Self {
             arch,
             blocks: FxHashMap::default(),
-            instructions: 0,
+            words: 0,
             dispatch: 0,
         }
     }
@@ -52,9 +52,9 @@ impl CodeCache {
         address: u64,
         memory: &mut GuestMemory,
     ) -> Result<&Block, FaultKind> {
-        if self.instructions > MOST_INSTRUCTIONS {
+        if self.words > MOST_KEPT_WORDS {
             self.blocks.clear();
-            self.instructions = 0;
+            self.words = 0;
         }
         let block = match self.blocks.entry(address) {
             Entry::Occupied(entry)
@@ -64,7 +64,7 @@ impl CodeCache {
             }
             entry => {
                 let block = Block::decode(self.arch, address, memory)?;
-                self.instructions += block.instructions.len();
+                self.words += block.words.len();
                 entry.insert_entry(block).into_mut()
             }
         };
@@ -105,6 +105,7 @@ impl Block {
                 break;
             }
         }
+        block.instructions = Instruction::join_products(block.instructions);
         block.instructions.shrink_to_fit();
         Ok(block)
     }

@@ -1,5 +1,6 @@
 //! A decoded instruction, and the loop that runs a block of them.
 
+use crate::product::Product;
 use crate::wave::{Step, Stop, Wave};
 use crate::{Counters, FaultKind, matrix, memory, scalar, vector};
 
@@ -16,8 +17,8 @@ pub(super) enum Action {
     Vector(vector::Instruction),
     /// The two halves of a dual issue, in an order that gives both their old sources.
     Sequence(Box<[vector::Instruction]>),
-    /// A quick way for some states of the wave, and what serves for the others.
-    MultiplyAdd(vector::MultiplyAdd, Box<Action>),
+    /// A quick way through several instructions for some states of the wave, and those instructions.
+    Product(Box<Product>, Box<[Instruction]>),
     Mfma(matrix::Mfma),
     Wmma(matrix::Wmma),
     ScalarMemory(memory::ScalarInstruction),
@@ -41,7 +42,8 @@ impl Action {
         match self {
             Self::Vector(instruction) => instruction.run(wave),
             Self::Sequence(instructions) => instructions.iter().for_each(|it| it.run(wave)),
-            Self::MultiplyAdd(_, general) => return general.run_rarer(wave),
+            Self::Product(quick, _) if quick.run(wave) => {}
+            Self::Product(_, parts) => return run_block(parts, wave).map_err(|(stop, _)| stop),
             Self::Wmma(instruction) => instruction.run(wave)?,
             Self::ScalarMemory(instruction) => instruction.run(wave)?,
             Self::VectorMemory(instruction) => instruction.run(wave)?,
@@ -68,7 +70,8 @@ impl Action {
     fn count(&self, counters: &mut Counters) {
         match self {
             Self::Scalar(instruction) => counters.scalar += u64::from(instruction.op.counts),
-            Self::Vector(_) | Self::Sequence(_) | Self::MultiplyAdd(..) => counters.vector += 1,
+            Self::Vector(_) | Self::Sequence(_) => counters.vector += 1,
+            Self::Product(_, parts) => parts.iter().for_each(|part| part.count(counters)),
             Self::Mfma(matrix::Mfma { operations, .. })
             | Self::Wmma(matrix::Wmma { operations, .. }) => {
                 counters.matrix += 1;
@@ -103,10 +106,7 @@ pub(crate) fn run_block<'a>(
                         matrix.run(simd, wave);
                         continue;
                     }
-                    other => match other {
-                        Action::MultiplyAdd(quick, _) if quick.run(wave) => continue,
-                        _ => other.run_rarer(wave),
-                    },
+                    other => other.run_rarer(wave),
                 }
                 .map_err(|stop| (stop, instruction))?;
             }
@@ -123,6 +123,40 @@ impl Instruction {
             name,
             words: words as u8,
         }
+    }
+
+    /// The instructions that this stands for: itself, unless it was joined from several.
+    pub(crate) fn parts(&self) -> &[Self] {
+        match &self.action {
+            Action::Product(_, parts) => parts,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Joins each stretch that is a [`Product`] into one instruction, which ends where it does.
+    pub(super) fn join_products(block: Vec<Self>) -> Vec<Self> {
+        let (mut joined, mut rest) = (Vec::new(), block.into_iter().peekable());
+        while rest.peek().is_some() {
+            let mut product = Product::default();
+            let parts = Vec::from_iter(std::iter::from_fn(|| {
+                rest.next_if(|next| match &next.action {
+                    Action::Vector(one) => product.add_vector(std::slice::from_ref(one)),
+                    Action::Sequence(several) => product.add_vector(several),
+                    Action::Share(share) => product.add_share(share),
+                    _ => false,
+                })
+            }));
+            match parts.last() {
+                None => joined.extend(rest.next()),
+                Some(last) if product.multiplies() => {
+                    let (address, name, words) = (last.address, last.name, last.words());
+                    let action = Action::Product(Box::new(product), parts.into());
+                    joined.push(Self::new(action, address, name, words));
+                }
+                Some(_) => joined.extend(parts),
+            }
+        }
+        joined
     }
 
     pub(super) fn words(&self) -> usize {

@@ -7,8 +7,7 @@ use super::operand::{Decoded, Decoder, FIRST_VECTOR, RESERVED_OPERAND, row};
 use crate::FaultKind;
 use crate::bits::Bits;
 use crate::vector::{
-    self, Destination, Dpp, Instruction, Kind, MultiplyAdd, Part, Place, Rest, Select, Source,
-    Traits,
+    self, Destination, Dpp, Instruction, Kind, Part, Place, Rest, Select, Source, Traits,
 };
 use crate::wave::{DISCARD, FIRST_ACCUMULATOR, VCC};
 
@@ -36,7 +35,7 @@ impl Decoder {
         } else if form == DPP {
             self.dpp_modifiers(&mut instruction);
         }
-        Ok(single(self.finish(instruction)?))
+        Ok(Action::Vector(self.finish(instruction)?))
     }
 
     /// VOP3 and VOP3P.
@@ -49,7 +48,7 @@ impl Decoder {
             Encoding::Vop3p => self.packed_modifiers(&mut instruction)?,
             _ => self.modifiers(&mut instruction)?,
         }
-        Ok(single(self.finish(instruction)?))
+        Ok(Action::Vector(self.finish(instruction)?))
     }
 
     /// Two instructions that both read their sources before either writes.
@@ -67,8 +66,7 @@ impl Decoder {
         let mut x = half(self.opcode.name, self.first, x_row)?;
         let y = half(partner, self.second, y_row)?;
 
-        let quick = MultiplyAdd::of(&[&x, &y]);
-        let general = Action::Sequence(if !y.reads(x.destination.row) {
+        Ok(Action::Sequence(if !y.reads(x.destination.row) {
             Box::new([x, y])
         } else if !x.reads(y.destination.row) {
             Box::new([y, x])
@@ -78,8 +76,7 @@ impl Decoder {
             let mut back = self.start("v_mov_b32", x_row)?;
             back.sources[0] = Source::new(Place::Vector(FIRST_ACCUMULATOR), Kind::Int32);
             Box::new([x, y, back])
-        });
-        Ok(with_shortcut(quick, general))
+        }))
     }
 
     pub(super) fn long_operands(&self) -> [u32; 3] {
@@ -197,19 +194,5 @@ impl Decoder {
             instruction.scalar_destination = DISCARD;
         }
         Ok(instruction)
-    }
-}
-
-fn single(instruction: Instruction) -> Action {
-    with_shortcut(
-        MultiplyAdd::of(&[&instruction]),
-        Action::Vector(instruction),
-    )
-}
-
-fn with_shortcut(quick: Option<MultiplyAdd>, general: Action) -> Action {
-    match quick {
-        Some(quick) => Action::MultiplyAdd(quick, Box::new(general)),
-        None => general,
     }
 }

@@ -228,7 +228,7 @@ fn run_watched<'a>(
     wave: &mut Wave,
     entry: u64,
 ) -> Result<(), (Stop, &'a Instruction)> {
-    block.iter().try_for_each(|instruction| {
+    (block.iter().flat_map(Instruction::parts)).try_for_each(|instruction| {
         if let Some(watch) = &mut wave.memory.lds.watch {
             watch.enter(
                 instruction.name,

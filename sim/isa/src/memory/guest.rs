@@ -77,14 +77,14 @@ impl<'a> Span<'a> {
         self.base.wrapping_add(self.lowest.into())
     }
 
-    /// Prefetches what the lanes would reach a step on, taking neighbours to share a cache line.
+    /// Prefetches what the lanes would reach a step on, taking up to 8 neighbours to share a cache line.
     #[inline(always)]
     pub(super) fn prefetch<const BYTES: usize>(&self, step: i32) {
         const LINE_BYTES: usize = 64;
         let base = self.base.wrapping_add_signed(step.into());
         for &offset in self.offsets[..self.extent.lanes()]
             .iter()
-            .step_by(LINE_BYTES / BYTES)
+            .step_by((LINE_BYTES / BYTES).min(8))
         {
             prefetch(base.wrapping_add(offset.into()));
         }

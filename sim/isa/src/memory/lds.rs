@@ -3,13 +3,13 @@
 //! As on the hardware, an access beyond the workgroup's allocation is no fault: dword by dword,
 //! loads give zero and stores are dropped.
 
-use bytemuck::{bytes_of, bytes_of_mut};
+use bytemuck::{Zeroable, bytes_of, bytes_of_mut};
 
 use super::element::{Data, gather, gather_all, scatter, scatter_all};
 use super::race::{TouchKind, Watch};
 use crate::bits::{join, split};
 use crate::row::{Extent, LANES, Row, RowBuffer, each_lane};
-use crate::simd::{RUN, WINDOW};
+use crate::simd::{OCTET, RUN, WINDOW};
 use crate::{FaultKind, Simd};
 
 /// A power of two that is no less than the LDS of any target.
@@ -67,6 +67,16 @@ impl<'a> Offsets<'a> {
             highest: u32::MAX,
         }
     }
+}
+
+/// The lanes' addresses, made ready for many loads of a dword at some offset from them.
+#[derive(Clone, Copy, Zeroable)]
+pub(crate) struct Gather {
+    addresses: Row,
+    /// How many dwords each address lies past the first of its octet, if `is_near`.
+    indexes: Row,
+    /// Whether each octet of lanes stays within as many dwords.
+    is_near: bool,
 }
 
 impl<'a> Lds<'a> {
@@ -137,6 +147,55 @@ impl<'a> Lds<'a> {
             to[run] = simd.pick(bytemuck::from_bytes(window), indexes[run]);
         }
         true
+    }
+
+    /// Readies `gather` for the first `N` lanes, and tells whether [`Self::gather`] may serve them
+    /// with every offset up to the furthest.
+    #[inline(always)]
+    pub(crate) fn plan_gather<const N: usize>(
+        &self,
+        addresses: &Row,
+        furthest_offset: u32,
+        gather: &mut Gather,
+    ) -> bool {
+        let (addresses, mut indexes) = (*addresses, Row::ZERO);
+        let (mut highest, mut distances) = (0, 0);
+        for lane in 0..N {
+            let distance = addresses[lane].wrapping_sub(addresses[lane / OCTET * OCTET]);
+            (highest, distances) = (addresses[lane].max(highest), distances | distance);
+            indexes[lane] = distance / 4;
+        }
+        let is_near = distances & !(4 * (OCTET as u32 - 1)) == 0;
+        *gather = Gather {
+            addresses,
+            indexes,
+            is_near,
+        };
+        let end = u64::from(highest) + u64::from(furthest_offset) + 4;
+        self.watch.is_none() && end <= self.size.into()
+    }
+
+    /// Belongs in the body of [`Simd::run_with_self`].
+    #[inline(always)]
+    pub(crate) fn gather<const N: usize>(
+        &self,
+        simd: Simd,
+        gather: &Gather,
+        offset: u32,
+        to: &mut Row,
+    ) {
+        if !gather.is_near {
+            for (word, address) in to[..N].iter_mut().zip(gather.addresses.iter()) {
+                *word = get(self.bytes, address + offset, 4)[0];
+            }
+            return;
+        }
+        let (to, indexes) = (to.as_chunks_mut().0, gather.indexes.as_chunks().0);
+        for octet in 0..N / OCTET {
+            let start = (gather.addresses[OCTET * octet] + offset) as usize % REACH;
+            let window = bytemuck::from_bytes(&self.bytes[start..][..4 * OCTET]);
+            to[octet] = simd.pick_octet(window, indexes[octet]);
+        }
     }
 
     /// Tells the watch of a load, or of a store of `from`.

@@ -24,7 +24,7 @@ use bytemuck::Zeroable;
 
 pub(crate) use self::element::Element;
 pub(crate) use self::guest::GuestMemory;
-pub(crate) use self::lds::Lds;
+pub(crate) use self::lds::{Gather, Lds};
 pub(crate) use self::private::Private;
 pub use self::race::{Race, Touch, TouchKind};
 pub(crate) use self::race::{Races, Shadow, Watch};

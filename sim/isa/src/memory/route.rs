@@ -145,6 +145,21 @@ impl Addressing {
                     buffer,
                 ))
             }
+            &Self::Global {
+                address,
+                base: None,
+            } => {
+                let (low, high) = (request.row(Some(address)), request.row(Some(address + 1)));
+                let differences = simd.run(
+                    &mut (),
+                    #[inline(always)]
+                    |()| {
+                        (high[..extent.lanes()].iter()).fold(0, |bits, word| bits | word ^ high[0])
+                    },
+                );
+                let base = join(0, high[0]).wrapping_add_signed(request.offset.into());
+                (differences == 0).then(|| Span::new(simd, extent, base, low, buffer))
+            }
             Self::Buffer(addressing @ BufferAddressing { index: None, .. }) => {
                 let descriptor = Descriptor::read(scalars, addressing.descriptor);
                 let counts_bytes = descriptor.bounds.is_none_or(|it| it == Bounds::Bytes);

@@ -183,6 +183,18 @@ pub(crate) struct ShareInstruction {
 }
 
 impl ShareInstruction {
+    /// The offset of each dword, if this loads one or two that lie apart. Otherwise there are none.
+    pub(crate) fn dword_load_offsets(&self) -> Vec<u32> {
+        let offset = u32::from(self.offset);
+        match self.op {
+            Read(B32) => vec![offset],
+            ReadTwo(B32, stride) => [0, 8]
+                .map(|at| offset.field(at, 8) * 4 * u32::from(stride))
+                .into(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Belongs in the body of [`Simd::run_with_self`].
     #[inline(always)]
     pub(crate) fn run(&self, simd: Simd, wave: &mut Wave) -> Step {

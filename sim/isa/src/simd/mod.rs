@@ -5,7 +5,7 @@
 
 mod shuffle;
 
-pub(crate) use self::shuffle::{RUN, Run, WINDOW};
+pub(crate) use self::shuffle::{OCTET, RUN, Run, WINDOW};
 
 /// A set of vector instructions that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

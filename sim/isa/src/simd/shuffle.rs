@@ -16,6 +16,9 @@ pub(crate) const RUN: usize = 16;
 /// The dwords that [`Simd::pick`] chooses among.
 pub(crate) const WINDOW: usize = 32;
 
+/// The lanes of [`Simd::pick_octet`], and the dwords that it chooses among.
+pub(crate) const OCTET: usize = 8;
+
 /// A dword for each lane of a run.
 pub(crate) type Run = [u32; RUN];
 
@@ -109,6 +112,25 @@ impl Simd {
             }
             Level::Baseline => {
                 indexes.map(|index| u32::from_le_bytes(window[index as usize % WINDOW]))
+            }
+        }
+    }
+
+    /// `window[index % OCTET]` for each of the indexes.
+    #[inline(always)]
+    pub(crate) fn pick_octet(
+        self,
+        window: &[[u8; 4]; OCTET],
+        indexes: [u32; OCTET],
+    ) -> [u32; OCTET] {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 | Level::Avx512 => {
+                // SAFETY: these levels exist only where AVX2 was detected.
+                cast(unsafe { _mm256_permutevar8x32_epi32(cast(*window), cast(indexes)) })
+            }
+            Level::Baseline => {
+                indexes.map(|index| u32::from_le_bytes(window[index as usize % OCTET]))
             }
         }
     }

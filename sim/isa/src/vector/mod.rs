@@ -7,7 +7,6 @@ mod dpp;
 mod floats;
 mod integers;
 mod moves;
-mod multiply_add;
 mod op;
 mod operand;
 mod packed;
@@ -18,7 +17,6 @@ use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::dpp::Dpp;
-pub(crate) use self::multiply_add::MultiplyAdd;
 pub(crate) use self::op::{Kind, Op, Traits};
 use self::op::{Results, Semantics, Setting};
 use self::operand::Reader;

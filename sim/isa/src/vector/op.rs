@@ -138,7 +138,7 @@ pub(crate) enum Semantics {
 #[derive(Clone, Copy)]
 pub(crate) struct Op {
     /// Its mnemonics, which differ between targets.
-    pub(super) names: &'static [&'static str],
+    pub(crate) names: &'static [&'static str],
     pub(crate) sources: &'static [Kind],
     pub(crate) result: Kind,
     /// Whether it also gives a bit for each lane, to a scalar register pair.

@@ -67,6 +67,50 @@ fn lds_accesses() {
 }
 
 #[test]
+fn a_stretch_of_loads_and_multiply_adds() {
+    let fill = "\
+        d81a0000 00000301 ds_write_b32 v1, v3
+        d81a0100 00000401 ds_write_b32 v1, v4 offset:256";
+    // The fourth load replaces its own address, which the fifth must then follow.
+    let stretch = "\
+        d86c0004 08000002 ds_read_b32 v8, v2 offset:4
+        d86e0901 0a000002 ds_read2_b32 v[10:11], v2 offset0:1 offset1:9
+        760a1508          v_fmac_f32 v5, v8, v10
+        76100b0b          v_fmac_f32 v8, v11, v5
+        d86c0000 0c000006 ds_read_b32 v12, v6
+        d86c0008 06000006 ds_read_b32 v6, v6 offset:8
+        760e110c          v_fmac_f32 v7, v12, v8
+        d86c0000 0d000006 ds_read_b32 v13, v6
+        760e0f0d          v_fmac_f32 v7, v13, v7";
+    // Every other lane, and then the rest: no shortcut serves those.
+    let interleaved = format!(
+        "{fill}
+         befe00ff 55555555 s_mov_b32 exec_lo, 0x55555555
+         beff00ff 55555555 s_mov_b32 exec_hi, 0x55555555
+         {stretch}
+         befe057e          s_not_b64 exec, exec
+         {stretch}
+         befe01c1          s_mov_b64 exec, -1"
+    );
+    let mut random = fastrand::Rng::with_seed(3);
+    for round in 0..200 {
+        let mut rows: Vec<Row> =
+            std::iter::repeat_with(|| std::array::from_fn(|_| random.f32().to_bits()))
+                .take(15)
+                .collect();
+        let (start, step) = (4 * random.u32(..100), 4 * random.u32(..3));
+        rows[0] = row(|lane| start + lane % 16 * step);
+        rows[4] = match round % 2 {
+            0 => row(|lane| start + lane / 4 * 4),
+            _ => addresses(&mut random, 512).map(|address| address & !3),
+        };
+        let expected = &run_rows(&interleaved, &rows)[0];
+        assert_ne!(*expected, rows);
+        check_rows(&format!("{fill}\n{stretch}"), &rows, expected);
+    }
+}
+
+#[test]
 fn global_and_buffer_loads() {
     let descriptor = "\
         be8c0104          s_mov_b64 s[12:13], s[4:5]
