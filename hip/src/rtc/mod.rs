@@ -29,7 +29,9 @@ macro_rules! rtc_call {
 mod alias;
 mod cache;
 mod comgr;
+mod cuda;
 mod early_names;
+mod generic;
 mod intact;
 mod link;
 mod program;

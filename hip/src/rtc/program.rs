@@ -1,5 +1,6 @@
 //! Source and options, and compiling them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsString};
 use std::fmt::Display;
@@ -9,7 +10,7 @@ use rocm_loader::Library;
 
 use super::cache::Slot;
 use super::raw::{Product, RawProgram};
-use super::{Bitcode, Cache, Output, comgr, early_names, toolchain, trial};
+use super::{Bitcode, Cache, Output, comgr, cuda, early_names, generic, toolchain, trial};
 use crate::call::c_string;
 use crate::code::Origin;
 use crate::{CodeObject, Device, Error, Result};
@@ -28,6 +29,7 @@ pub struct Program {
     options: Vec<OsString>,
     expressions: Vec<String>,
     has_device_libraries: bool,
+    is_cuda: bool,
     cache: Cache,
 }
 
@@ -41,6 +43,7 @@ impl Program {
             options: Vec::new(),
             expressions: Vec::new(),
             has_device_libraries: false,
+            is_cuda: false,
             cache: Cache::Default,
         }
     }
@@ -93,6 +96,18 @@ impl Program {
         self
     }
 
+    /// Reads the source as CUDA, with CUDA's headers, types and intrinsics. A warp has 32 threads
+    /// on every GPU, and `__CUDA_ARCH__` is 890 unless it is [defined](Self::define).
+    ///
+    /// That needs no headers on the machine. A source that has host code, or uses CUB or more of
+    /// the standard library than kernels usually do, needs those of
+    /// [`device_libraries`](Self::device_libraries), and gets them without asking.
+    #[doc(alias("hipify", "nvrtc", "nvcc"))]
+    pub fn cuda(mut self) -> Self {
+        self.is_cuda = true;
+        self
+    }
+
     /// Names a kernel or a global in C++, such as `ops::sum<float, 4>`. A template is instantiated,
     /// and the [`Module`](crate::Module) finds it by this same text.
     #[doc(alias = "hiprtcAddNameExpression")]
@@ -120,13 +135,16 @@ impl Program {
         self.compile_for(device.target()?.as_str())
     }
 
-    /// As [`compile`](Self::compile), for a target such as `gfx1100` or `gfx90a:xnack-`. It needs
-    /// no GPU.
+    /// As [`compile`](Self::compile), for a target such as `gfx1100`, `gfx90a:xnack-` or
+    /// `gfx11-generic`. It needs no GPU.
     pub fn compile_for(&self, target: &str) -> Result<CodeObject> {
         let (output, origin) = self.build(target, Product::Code)?;
-        CodeObject::new(&output.code, output.names, output.log, origin).map_err(|reason| {
-            Error::invalid("compile", format_args!("with these options {reason}"))
-        })
+        let code =
+            CodeObject::new(&output.code, output.names, output.log, origin).map_err(|reason| {
+                Error::invalid("compile", format_args!("with these options {reason}"))
+            })?;
+        generic::check(target, &code)?;
+        Ok(code)
     }
 
     /// Compiles it for a [`Linker`](super::Linker), so that it may use the `extern` functions and
@@ -139,6 +157,50 @@ impl Program {
     }
 
     fn build(&self, target: &str, product: Product) -> Result<(Output, Origin)> {
+        if !self.is_cuda || self.has_device_libraries {
+            return self.translated().build_as_it_is(target, product);
+        }
+        let lean = self.translated();
+        if let Some(output) = lean.cached(target, product) {
+            return Ok((output, Origin::Cache));
+        }
+        let full = self.clone().device_libraries();
+        let full = full.translated();
+        if let Some(output) = full.cached(target, product) {
+            return Ok((output, Origin::Cache));
+        }
+        match lean.build_as_it_is(target, product) {
+            Err(first) if cuda::may_need_more(&first) => (full.build_as_it_is(target, product))
+                .map_err(|second| cuda::truer_failure(first, second)),
+            outcome => outcome,
+        }
+    }
+
+    /// With the headers and options of its language.
+    fn translated(&self) -> Cow<'_, Self> {
+        if !self.is_cuda {
+            return Cow::Borrowed(self);
+        }
+        let (mut program, has_own_library) = (self.clone(), !self.has_device_libraries);
+        let mut options = cuda::OPTIONS.to_vec();
+        if has_own_library {
+            let texts = self.headers.values().chain([&self.source]);
+            options.extend(cuda::own_library_options(texts.map(String::as_str)));
+        }
+        (program.options).splice(..0, options.into_iter().map(OsString::from));
+        for (name, text) in cuda::headers(has_own_library) {
+            program.headers.entry(name).or_insert_with(|| text.into());
+        }
+        Cow::Owned(program)
+    }
+
+    fn cached(&self, target: &str, product: Product) -> Option<Output> {
+        let _opens_compiler = self.create().ok()?;
+        let options = self.command_line(target, product).ok()?;
+        Slot::find(&self.cache, self.texts(), &options)?.load()
+    }
+
+    fn build_as_it_is(&self, target: &str, product: Product) -> Result<(Output, Origin)> {
         // This also opens the compiler's libraries, which the cache's key describes.
         let program = self.create()?;
         let mut options = self.command_line(target, product)?;
@@ -221,11 +283,15 @@ impl Program {
             let reason = format_args!("use compile_for or compile_bitcode in place of {option:?}");
             return Err(Error::invalid("compile", reason));
         }
-        let mut options = vec![format!("--offload-arch={target}").into()];
+        let mut options = Vec::from_iter(generic::options(target).map(OsString::from));
         options.extend((product == Product::Bitcode).then(|| "-fgpu-rdc".into()));
         let install = crate::load_library(Library::Hiprtc)?.install();
         if self.has_device_libraries {
             options.extend(toolchain::options(install.root())?);
+            // CUDA's prelude includes it, with some of its names changed.
+            if !self.is_cuda {
+                options.extend(["-include", "hip/hip_runtime.h"].map(OsString::from));
+            }
         }
         options.extend(self.options.iter().cloned());
         if let Some(folder) = install.include_dir() {

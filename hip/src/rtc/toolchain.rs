@@ -44,7 +44,7 @@ pub(super) fn options(root: &Path) -> Result<Vec<OsString>> {
         options.push(option);
     }
     // rocPRIM calls the host's `memset` without including its header.
-    for header in [WRAPPER, "cstring", "hip/hip_runtime.h"] {
+    for header in [WRAPPER, "cstring"] {
         options.extend(["-include".into(), header.into()]);
     }
     Ok(options)

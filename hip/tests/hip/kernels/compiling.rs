@@ -261,3 +261,20 @@ fn linking_needs_no_development_files_in_the_simulated_install() -> Result<()> {
     testing::assert_passes(testing::rerun().env("ROCM_SIM_LIBRARY_PATH", runtime_only.path()));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU, ROCm 6.4, gfx942 or gfx950 or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
+fn code_for_a_family_runs_on_its_members() {
+    let family = match &device().target().unwrap().architecture()[..5] {
+        "gfx11" => "gfx11-generic",
+        "gfx12" => "gfx12-generic",
+        _ => "gfx9-4-generic",
+    };
+    let program = Program::new(answering("1000 * exp(threadIdx.x + 1.0)"));
+    let code = program.compile_for(family).unwrap();
+    assert_eq!(
+        (Vec::from_iter(code.targets()), code.log()),
+        (vec![family], "")
+    );
+    assert_eq!(answer_of(&code), 2718);
+}

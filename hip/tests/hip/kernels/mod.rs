@@ -4,6 +4,7 @@ mod cache;
 mod code_objects;
 mod compiling;
 mod cooperative;
+mod cuda;
 mod expressions;
 mod faults;
 mod globals;
