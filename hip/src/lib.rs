@@ -25,6 +25,9 @@
 #[macro_use]
 mod call;
 
+#[doc(hidden)]
+pub mod ahead;
+mod bundle;
 mod code;
 #[cfg(doctest)]
 mod compile_fail;
@@ -38,6 +41,8 @@ mod interop;
 mod kernel;
 pub mod library;
 mod memory;
+#[cfg(target_os = "linux")]
+mod memory_library;
 mod raw_event;
 mod reader;
 mod resource;
@@ -46,7 +51,9 @@ mod runtime;
 mod scratch;
 mod stream;
 mod text;
+mod writer;
 
+pub use bundle::{Bundle, ConstPointer, MutPointer};
 pub use bytemuck::Pod;
 pub use call::{checking_launches, clear_last_error, peek_last_error};
 pub use code::CodeObject;

@@ -23,6 +23,15 @@ impl<'a> Reader<'a> {
         self.take(len)
     }
 
+    pub(crate) fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.counted()?).ok()
+    }
+
+    /// A list of texts, each with another.
+    pub(crate) fn pairs(&mut self) -> Option<std::collections::BTreeMap<String, String>> {
+        self.list(|file| Some((file.text()?.into(), file.text()?.into())))
+    }
+
     /// A count, and that many items.
     pub(crate) fn list<T, List: FromIterator<T>>(
         &mut self,

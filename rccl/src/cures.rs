@@ -49,7 +49,7 @@ impl Widening {
         launch
             .arg(&self.values)
             .arg(narrow)
-            .arg(&mut wide)
+            .arg(wide.as_slice_mut().cast::<f32>()?)
             .arg(narrow.len());
         // SAFETY: the kernel reads that many bytes and their values, and writes as many floats.
         unsafe { launch.launch(Grid::strided(narrow.len()))? };
@@ -66,7 +66,7 @@ impl Widening {
             .on(stream);
         launch
             .arg(&self.values)
-            .arg(wide)
+            .arg(wide.as_slice().cast::<f32>()?)
             .shared_mut_arg(narrow)
             .arg(narrow.len());
         // SAFETY: the caller's promise. The kernel reads that many floats, and writes as many bytes.

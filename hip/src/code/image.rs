@@ -30,12 +30,23 @@ pub(crate) struct Image {
 pub(crate) struct Parameter(u32);
 
 impl Parameter {
-    pub(crate) const POINTER: Self = Self(u32::MAX);
+    pub(crate) const BITS: u32 = 24;
+    pub(crate) const POINTER: Self = Self((1 << Self::BITS) - 1);
 
     /// No argument comes near the size that stands for a pointer.
     #[inline]
     pub(crate) fn value(bytes: u32) -> Self {
-        Self(bytes.min(u32::MAX - 1))
+        Self(bytes.min(Self::POINTER.0 - 1))
+    }
+
+    pub(crate) const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// From the lowest [`BITS`](Self::BITS).
+    #[inline]
+    pub(crate) fn from_bits(bits: u32) -> Self {
+        Self(bits & Self::POINTER.0)
     }
 
     #[inline]

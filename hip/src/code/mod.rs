@@ -1,8 +1,10 @@
 //! Machine code for GPUs, checked and not yet loaded.
 
 mod bundle;
+mod declared;
 mod embedded;
 mod image;
+mod scalar;
 mod target_id;
 
 use std::collections::BTreeMap;
@@ -11,9 +13,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use bundle::is_bundle;
+pub(crate) use declared::{Declared, Signatures, signatures};
 pub(crate) use embedded::embedded_targets;
 pub(crate) use image::{Image, Parameter};
-pub(crate) use target_id::runs_on;
+pub use scalar::Scalar;
+pub use target_id::SPIRV;
+pub(crate) use target_id::{best_fit, runs_on};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -27,10 +32,12 @@ pub(crate) type LoweredNames = BTreeMap<String, String>;
 #[derive(Clone)]
 pub struct CodeObject(Arc<Contents>);
 
+#[derive(Clone)]
 struct Contents {
     bytes: Arc<[u8]>,
     images: Vec<Arc<Image>>,
     names: LoweredNames,
+    signatures: Signatures,
     log: String,
     origin: Origin,
 }
@@ -79,12 +86,35 @@ impl CodeObject {
     }
 
     fn prebuilt(bytes: &[u8]) -> Result<Self, String> {
-        Self::new(bytes, LoweredNames::new(), String::new(), Origin::Prebuilt)
+        Self::new(
+            bytes,
+            LoweredNames::new(),
+            Signatures::new(),
+            String::new(),
+            Origin::Prebuilt,
+        )
+    }
+
+    /// The same code, for whose constructors somebody has vouched.
+    pub(crate) fn vouched(&self) -> Self {
+        Self(Arc::new(Contents {
+            origin: Origin::Prebuilt,
+            ..Contents::clone(&self.0)
+        }))
+    }
+
+    pub(crate) fn names(&self) -> &LoweredNames {
+        &self.0.names
+    }
+
+    pub(crate) fn signatures(&self) -> &Signatures {
+        &self.0.signatures
     }
 
     pub(crate) fn new(
         bytes: &[u8],
         names: LoweredNames,
+        signatures: Signatures,
         log: String,
         origin: Origin,
     ) -> Result<Self, String> {
@@ -97,6 +127,7 @@ impl CodeObject {
             images: images.into_iter().map(Arc::new).collect(),
             bytes,
             names,
+            signatures,
             log,
             origin,
         })))
@@ -130,10 +161,12 @@ impl CodeObject {
 
     /// The image that suits a GPU best.
     pub(crate) fn image_for(&self, gpu: &str) -> Result<&Arc<Image>> {
-        let fits = self.0.images.iter().filter_map(|image| {
-            target_id::fit(&image.target, gpu).map(|closeness| (closeness, image))
-        });
-        let Some((_, image)) = fits.max_by_key(|(closeness, _)| *closeness) else {
+        let images = self
+            .0
+            .images
+            .iter()
+            .map(|image| (image.target.as_str(), image));
+        let Some((_, image)) = best_fit(images, gpu) else {
             let targets = self.targets().collect::<Vec<_>>().join(", ");
             let reason = format_args!("no code for {gpu}, has {targets}");
             return Err(Error::refused("load", ErrorKind::NotSupported, reason));

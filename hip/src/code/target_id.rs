@@ -1,13 +1,13 @@
 //! Whether code that was built for one target runs on a GPU.
 
 /// The target of code that HIP compiles for whichever GPU loads it.
-pub(super) const SPIRV: &str = "amdgcnspirv";
+pub const SPIRV: &str = "amdgcnspirv";
 
 /// How closely code for `code` fits `gpu`, where more is closer, or `None` if it does not run.
 ///
 /// Both are target ids such as `gfx90a:sramecc+:xnack-`. Code that leaves a feature out runs with
 /// either setting of it.
-pub(super) fn fit(code: &str, gpu: &str) -> Option<(usize, usize)> {
+fn fit(code: &str, gpu: &str) -> Option<(usize, usize)> {
     let (mut wanted, mut offered) = (code.split(':'), gpu.split(':'));
     let closeness = match (wanted.next()?, offered.next()?) {
         (built_for, processor) if built_for == processor => usize::MAX,
@@ -20,6 +20,15 @@ pub(super) fn fit(code: &str, gpu: &str) -> Option<(usize, usize)> {
     let is_offered = |feature| offered.clone().any(|setting| setting == feature);
     let features = wanted.clone().count();
     wanted.all(is_offered).then_some((closeness, features))
+}
+
+/// Of several targets, each with its code, the one that fits `gpu` most closely.
+pub(crate) fn best_fit<'a, T>(
+    codes: impl Iterator<Item = (&'a str, T)>,
+    gpu: &str,
+) -> Option<(&'a str, T)> {
+    let fitting = codes.filter(|(target, _)| runs_on(target, gpu));
+    fitting.max_by_key(|(target, _)| fit(target, gpu))
 }
 
 pub(crate) fn runs_on(code: &str, gpu: &str) -> bool {

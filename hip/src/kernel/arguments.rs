@@ -6,9 +6,9 @@ use std::sync::Arc;
 use bytemuck::NoUninit;
 
 use super::short_list::ShortList;
-use crate::code::Parameter;
+use super::signature::{Fingerprint, Given};
 use crate::memory::{Access, Allocation};
-use crate::{Error, Kernel, Pod, Result, Slice, SliceMut};
+use crate::{Kernel, Pod, Result, Slice, SliceMut};
 
 /// Up to these sizes nothing is on the heap.
 const INLINE_ARGUMENTS: usize = 64;
@@ -44,13 +44,15 @@ impl<'a, Kind, B: sealed::Buffer<'a, Kind>> BufferArgument<'a, Kind> for B {}
 mod sealed {
     use std::marker::PhantomData;
 
-    use super::{Access, Arguments, NoUninit, Operand, Pod, Slice, SliceMut};
+    use super::{Access, Arguments, Given, NoUninit, Operand, Pod, Slice, SliceMut};
 
     pub trait Argument<'a, Kind> {
         fn push_to(self, arguments: &mut Arguments<'a>);
     }
 
     pub trait Buffer<'a, Kind> {
+        fn given(&self) -> Given;
+
         /// The device address, and what there is to order.
         fn into_operand(self) -> (usize, Option<Operand<'a>>);
     }
@@ -83,12 +85,17 @@ mod sealed {
     impl<'a, Kind, B: Buffer<'a, Kind>> Argument<'a, Memory<Kind>> for B {
         #[inline]
         fn push_to(self, arguments: &mut Arguments<'a>) {
-            let (address, operand) = self.into_operand();
-            arguments.push_pointer(address, operand);
+            let (given, (address, operand)) = (self.given(), self.into_operand());
+            arguments.push_pointer(given, address, operand);
         }
     }
 
     impl<'a, T: Pod, S: Into<Slice<'a, T>>> Buffer<'a, Read<T>> for S {
+        #[inline]
+        fn given(&self) -> Given {
+            Given::read::<T>()
+        }
+
         #[inline]
         fn into_operand(self) -> (usize, Option<Operand<'a>>) {
             Operand::of(self.into(), Access::Read)
@@ -97,12 +104,22 @@ mod sealed {
 
     impl<'a, T: Pod, S: Into<SliceMut<'a, T>>> Buffer<'a, Written<T>> for S {
         #[inline]
+        fn given(&self) -> Given {
+            Given::written::<T>()
+        }
+
+        #[inline]
         fn into_operand(self) -> (usize, Option<Operand<'a>>) {
             Operand::of(self.into().into_slice(), Access::Write)
         }
     }
 
     impl<'a, Kind, B: Buffer<'a, Kind>> Buffer<'a, Option<Kind>> for Option<B> {
+        #[inline]
+        fn given(&self) -> Given {
+            self.as_ref().map_or(Given::ADDRESS, B::given)
+        }
+
         #[inline]
         fn into_operand(self) -> (usize, Option<Operand<'a>>) {
             self.map_or((0, None), B::into_operand)
@@ -135,7 +152,8 @@ type Pointers = ShortList<*mut c_void, INLINE_ARGUMENTS>;
 /// A launch's arguments so far. It has no `Drop` of its own, so its borrows end at its last use.
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
-    given: ShortList<Parameter, INLINE_ARGUMENTS>,
+    given: ShortList<Given, INLINE_ARGUMENTS>,
+    fingerprint: Fingerprint,
     /// Each argument starts a new word, since HIP reads small ones as aligned integers.
     words: ShortList<u64, INLINE_WORDS>,
     operands: ShortList<Operand<'a>, INLINE_OPERANDS>,
@@ -144,15 +162,20 @@ pub(crate) struct Arguments<'a> {
 }
 
 #[inline]
-fn words_in(parameter: Parameter) -> usize {
-    parameter.bytes().div_ceil(size_of::<u64>())
+fn words_in(given: Given) -> usize {
+    given.shape().bytes().div_ceil(size_of::<u64>())
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
+    fn push_given(&mut self, given: Given) {
+        self.given.push(given);
+        self.fingerprint.add(given);
+    }
+
+    #[inline]
     fn push_value<T: NoUninit>(&mut self, value: &T) {
-        const { assert!(size_of::<T>() <= u32::MAX as usize) };
-        self.given.push(Parameter::value(size_of::<T>() as u32));
+        self.push_given(Given::value::<T>());
         self.is_ragged |= size_of::<T>().div_ceil(size_of::<u64>()) != 1;
         for chunk in bytemuck::bytes_of(value).chunks(size_of::<u64>()) {
             let mut word = [0; size_of::<u64>()];
@@ -162,8 +185,13 @@ impl<'a> Arguments<'a> {
     }
 
     #[inline]
-    pub(super) fn push_pointer(&mut self, address: usize, operand: Option<Operand<'a>>) {
-        self.given.push(Parameter::POINTER);
+    pub(super) fn push_pointer(
+        &mut self,
+        given: Given,
+        address: usize,
+        operand: Option<Operand<'a>>,
+    ) {
+        self.push_given(given);
         self.words.push(address as u64);
         self.note(operand);
     }
@@ -207,43 +235,13 @@ impl<'a> Arguments<'a> {
             })
     }
 
-    /// Compares the arguments with the kernel's metadata, by which HIP reads them.
+    /// Compares the arguments with the kernel's parameters, by which HIP reads them.
     #[inline]
     pub(crate) fn check(&self, kernel: &Kernel) -> Result<()> {
-        match kernel.0.parameters.as_deref() {
-            Some(wanted) if *wanted != *self.given => {
-                Err(mismatch(kernel.name(), wanted, &self.given))
-            }
-            _ => Ok(()),
+        let signature = &kernel.0.signature;
+        match signature.has_accepted(self.fingerprint) {
+            true => Ok(()),
+            false => signature.check(kernel.name(), &self.given, self.fingerprint),
         }
     }
-}
-
-#[cold]
-fn mismatch(kernel: &str, wanted: &[Parameter], given: &[Parameter]) -> Error {
-    let list = |parameters: &[Parameter]| {
-        let words: Vec<_> = parameters.iter().map(Parameter::to_string).collect();
-        words.join(", ")
-    };
-    let difference = wanted
-        .iter()
-        .zip(given)
-        .position(|(wanted, given)| wanted != given);
-    let reason = match difference {
-        Some(index) if wanted.len() == given.len() => format!(
-            "argument {} of {kernel}({}) takes {}, but was given {}",
-            index + 1,
-            list(wanted),
-            wanted[index],
-            given[index]
-        ),
-        _ => format!(
-            "{kernel} takes {} arguments ({}), but was given {} ({})",
-            wanted.len(),
-            list(wanted),
-            given.len(),
-            list(given)
-        ),
-    };
-    Error::invalid("launch", reason)
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::argument_slot;
 use super::arguments::{Arguments, Operand};
 use super::grid::RawGrid;
+use super::signature::Given;
 use crate::memory::{Access, Allocation};
 use crate::{Argument, BufferArgument, Event, Grid, Kernel, Op, Pod, Result, Slice, Stream};
 
@@ -97,18 +98,18 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn raw_arg<T>(&mut self, address: *const T) -> &mut Self {
         self.arguments
-            .push_pointer(address.expose_provenance(), None);
+            .push_pointer(Given::ADDRESS, address.expose_provenance(), None);
         self
     }
 
     /// Adds a buffer that may lie on another GPU. The kernel can follow the pointer only with peer
     /// access enabled.
     pub fn peer_arg<Kind>(&mut self, buffer: impl BufferArgument<'a, Kind>) -> &mut Self {
-        let (address, mut operand) = buffer.into_operand();
+        let (given, (address, mut operand)) = (buffer.given(), buffer.into_operand());
         if let Some(operand) = &mut operand {
             operand.may_be_peer = true;
         }
-        self.arguments.push_pointer(address, operand);
+        self.arguments.push_pointer(given, address, operand);
         self
     }
 
@@ -117,7 +118,8 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn shared_mut_arg<T: Pod>(&mut self, buffer: impl Into<Slice<'a, T>>) -> &mut Self {
         let (address, operand) = Operand::of(buffer.into(), Access::Write);
-        self.arguments.push_pointer(address, operand);
+        self.arguments
+            .push_pointer(Given::written::<T>(), address, operand);
         self
     }
 
@@ -135,8 +137,9 @@ impl<'a> Launch<'a> {
     /// # Errors
     ///
     /// If the arguments differ from the kernel's parameters in number, in size, or in being
-    /// pointers; if `grid` passes a limit; or if the kernel or a buffer is on another GPU. A crash
-    /// of the kernel comes back from the next wait, as [`Fault`](crate::ErrorKind::Fault).
+    /// pointers; if the source gives a parameter another type of number or element, or lets it write
+    /// a buffer that is not borrowed mutably; if `grid` passes a limit; or if the kernel or a buffer
+    /// is on another GPU. A crash of the kernel comes back from the next wait, as [`Fault`](crate::ErrorKind::Fault).
     ///
     /// # Safety
     ///

@@ -123,9 +123,9 @@ fn enumerate(module: &Module, library: hipLibrary_t) -> Result<Vec<Kernel>> {
         // SAFETY: the kernel and its name live as long as the library.
         let name = unsafe { text_at(fetch!(hipKernelGetName(out, raw))?) };
         // HIP also lists device constructors, which are not for launching.
-        if let Ok(parameters) = module.parameters_of(&name) {
+        if let Ok(signature) = module.signature_of(&name) {
             // SAFETY: the kernel is this library's, and its handle is a function's too.
-            kernels.push(unsafe { Kernel::new(module, raw.cast(), name, parameters)? });
+            kernels.push(unsafe { Kernel::new(module, raw.cast(), name, signature)? });
         }
     }
     kernels.sort_by(|a, b| a.name().cmp(b.name()));

@@ -10,6 +10,7 @@ mod library;
 mod module;
 mod occupancy;
 mod short_list;
+mod signature;
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,9 +23,9 @@ pub use launch::{Launch, Timing};
 pub use library::Library;
 pub use module::Module;
 pub use occupancy::KernelAttributes;
+use signature::Signature;
 
 use crate::call::Handle;
-use crate::code::Parameter;
 use crate::text::text_at;
 use crate::{Device, Result};
 
@@ -38,8 +39,7 @@ struct Function {
     module: Module,
     raw: Handle<ihipModuleSymbol_t>,
     name: String,
-    /// Unknown for a kernel whose code object we have not seen.
-    parameters: Option<Arc<[Parameter]>>,
+    signature: Signature,
     attributes: KernelAttributes,
     max_blocks: [usize; 3],
     /// Whether its launches need [`argument_slot`]. Kept here, where a launch finds it soonest.
@@ -59,20 +59,20 @@ impl Kernel {
 
     /// # Safety
     ///
-    /// `raw` is a function on the current device that is valid while `module` lives, and takes
-    /// `parameters`.
+    /// `raw` is a function on the current device that is valid while `module` lives, and has
+    /// this `signature`.
     unsafe fn new(
         module: &Module,
         raw: hipFunction_t,
         name: String,
-        parameters: Option<Arc<[Parameter]>>,
+        signature: Signature,
     ) -> Result<Self> {
         let max_blocks = module.device().raw_properties()?.maxGridSize;
         Ok(Self(Arc::new(Function {
             module: module.clone(),
             raw: Handle(raw),
             name,
-            parameters,
+            signature,
             // SAFETY: the caller's promise.
             attributes: unsafe { KernelAttributes::of(raw)? },
             takes_turns: argument_slot::is_needed(),
@@ -100,8 +100,16 @@ impl Kernel {
     pub unsafe fn from_raw(device: Device, raw: hipFunction_t) -> Result<Self> {
         let _current = device.enter()?;
         let module = Module::new(device, module::Raw::Unknown, None);
+        let unknown = Signature::new(None, None);
         // SAFETY: the caller's promise. The name lives as long as the function.
-        unsafe { Self::new(&module, raw, text_at(hip_sys::hipKernelNameRef(raw)?), None) }
+        unsafe {
+            Self::new(
+                &module,
+                raw,
+                text_at(hip_sys::hipKernelNameRef(raw)?),
+                unknown,
+            )
+        }
     }
 
     /// HIP's handle, which is valid for as long as this kernel lives.

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hip_sys::{hipModule_t, ihipLibrary_t, ihipModule_t};
 
 use super::global::Globals;
+use super::signature::Signature;
 use crate::call::{Handle, c_string};
-use crate::code::{Image, Parameter};
+use crate::code::Image;
 use crate::rtc::Program;
 use crate::{CodeObject, Device, Error, Kernel, Resource, Result};
 
@@ -100,7 +101,7 @@ impl Module {
     #[doc(alias = "hipModuleGetFunction")]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let symbol = self.symbol("kernel", name)?;
-        let parameters = self.parameters_of(&symbol.to_string_lossy())?;
+        let signature = self.signature_of(&symbol.to_string_lossy())?;
         let _current = self.device().enter()?;
         // SAFETY: the code is loaded on the current device, and HIP writes one handle. That of a
         // library's kernel is a function's too.
@@ -112,8 +113,8 @@ impl Module {
                 _ => fetch!(hipModuleGetFunction(out, self.as_raw(), symbol.as_ptr()))?,
             }
         };
-        // SAFETY: the function is this module's, and the parameters are its own.
-        unsafe { Kernel::new(self, raw, name.to_owned(), parameters) }
+        // SAFETY: the function is this module's, and the signature is its own.
+        unsafe { Kernel::new(self, raw, name.to_owned(), signature) }
     }
 
     /// The symbols of its kernels, in alphabetical order. An [adopted](Self::from_raw) module
@@ -172,13 +173,15 @@ impl Module {
         c_string(operation, "the name", lowered.unwrap_or(name))
     }
 
-    pub(super) fn parameters_of(&self, symbol: &str) -> Result<Option<Arc<[Parameter]>>> {
+    pub(super) fn signature_of(&self, symbol: &str) -> Result<Signature> {
         const LISTED: usize = 12;
+        let code = self.0.code.as_ref();
+        let declared = code.and_then(|(code, _)| code.signatures().get(symbol).cloned());
         let Some(image) = self.listed_image() else {
-            return Ok(None);
+            return Ok(Signature::new(None, declared));
         };
         if let Some(parameters) = image.kernels.get(symbol) {
-            return Ok(Some(parameters.clone()));
+            return Ok(Signature::new(Some(parameters.clone()), declared));
         }
         let names: Vec<_> = self.kernel_names().take(LISTED).collect();
         let mut reason = format!("there is no kernel {symbol:?}; the module has {names:?}");

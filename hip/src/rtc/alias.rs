@@ -4,53 +4,32 @@
 //! second runtime. The dynamic linker looks among the loaded libraries first, so we load an empty
 //! one of that name which depends on the real one.
 
-use std::ffi::{CStr, CString};
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::ffi::CStr;
 
 use elf::abi;
 use once_cell::sync::OnceCell;
 use rocm_loader::Library;
 
-use crate::text::text_at;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, memory_library};
 
 const NAME: &CStr = c"libamdhip64.so";
 
 pub(super) fn ensure_hip_is_found() -> Result<()> {
-    // The dynamic linker knows the alias by its descriptor's path, so that stays taken.
-    static ALIAS: OnceCell<Option<File>> = OnceCell::new();
+    static ALIAS: OnceCell<()> = OnceCell::new();
     let hip = crate::load_library(Library::Hip)?.path();
     let load = || {
-        // SAFETY: the name is a C string, and nothing is loaded.
-        let found = unsafe { libc::dlopen(NAME.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-        let image = || empty_library(hip.as_os_str().as_encoded_bytes());
-        found.is_null().then(|| load(&image())).transpose()
+        if memory_library::is_loaded(NAME) {
+            return Ok(());
+        }
+        let image = empty_library(hip.as_os_str().as_encoded_bytes());
+        // SAFETY: the library has no code, and its one dependency is loaded.
+        unsafe { memory_library::open(NAME, &image) }.map(drop)
     };
     ALIAS.get_or_try_init(load).map(drop).map_err(|error| {
         let reason =
             format_args!("hipRTC needs {NAME:?}, which is missing and cannot be made: {error}");
         Error::refused("link", ErrorKind::NotInstalled, reason)
     })
-}
-
-fn load(image: &[u8]) -> io::Result<File> {
-    // SAFETY: the name is a C string, and a new descriptor is ours.
-    let mut file = match unsafe { libc::memfd_create(NAME.as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => return Err(io::Error::last_os_error()),
-        // SAFETY: as above.
-        descriptor => unsafe { File::from_raw_fd(descriptor) },
-    };
-    file.write_all(image)?;
-    let path = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
-    // SAFETY: the library has no code, and its one dependency is loaded. The message is a C string.
-    unsafe {
-        match libc::dlopen(path.as_ptr(), libc::RTLD_LAZY).is_null() {
-            true => Err(io::Error::other(text_at(libc::dlerror()))),
-            false => Ok(file),
-        }
-    }
 }
 
 /// A little-endian ELF64 library called [`NAME`], with no symbols and one dependency.

@@ -12,7 +12,7 @@ use hip_sys::{hipJitInputType, hipJitOption, hiprtcLinkState};
 use super::raw::pointers;
 use super::{Output, trial};
 use crate::call::c_string;
-use crate::code::{LoweredNames, Origin, is_bundle};
+use crate::code::{LoweredNames, Origin, Signatures, is_bundle};
 use crate::{CodeObject, Device, Error, Result};
 
 /// A program that is compiled and not yet linked, from
@@ -20,6 +20,7 @@ use crate::{CodeObject, Device, Error, Result};
 #[derive(Clone)]
 pub struct Bitcode {
     pub(super) output: Output,
+    pub(super) signatures: Signatures,
     pub(super) target: String,
 }
 
@@ -145,7 +146,7 @@ impl<'a> Linker<'a> {
         // SAFETY: the options are C strings, and are dropped after the state.
         let state = unsafe { State::new(&options)? };
         super::comgr::check_target("link", target)?;
-        let mut names = LoweredNames::new();
+        let (mut names, mut signatures) = (LoweredNames::new(), Signatures::new());
         for (index, input) in self.inputs.iter().enumerate() {
             if let Input::Compiled(bitcode) = input {
                 if bitcode.target != target {
@@ -153,11 +154,18 @@ impl<'a> Linker<'a> {
                     return Err(Error::invalid("link", reason));
                 }
                 names.extend(bitcode.output.names.clone());
+                signatures.extend(bitcode.signatures.clone());
             }
             state.add(index, input)?;
         }
-        CodeObject::new(state.complete()?, names, String::new(), Origin::Compiler)
-            .map_err(|reason| Error::invalid("link", reason))
+        CodeObject::new(
+            state.complete()?,
+            names,
+            signatures,
+            String::new(),
+            Origin::Compiler,
+        )
+        .map_err(|reason| Error::invalid("link", reason))
     }
 }
 

@@ -36,6 +36,8 @@ mod intact;
 mod link;
 mod program;
 mod raw;
+pub(crate) mod source;
+mod stored;
 mod toolchain;
 mod trial;
 

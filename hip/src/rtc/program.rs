@@ -10,9 +10,10 @@ use rocm_loader::Library;
 
 use super::cache::Slot;
 use super::raw::{Product, RawProgram};
+use super::source::Source;
 use super::{Bitcode, Cache, Output, comgr, cuda, early_names, generic, toolchain, trial};
 use crate::call::c_string;
-use crate::code::Origin;
+use crate::code::{Origin, signatures};
 use crate::{CodeObject, Device, Error, Result};
 
 /// HIP source with all that it is compiled with.
@@ -23,14 +24,14 @@ use crate::{CodeObject, Device, Error, Result};
 #[doc(alias("hiprtcCreateProgram", "hiprtcDestroyProgram"))]
 #[must_use]
 pub struct Program {
-    name: String,
-    source: String,
-    headers: BTreeMap<String, String>,
-    options: Vec<OsString>,
-    expressions: Vec<String>,
-    has_device_libraries: bool,
-    is_cuda: bool,
-    cache: Cache,
+    pub(super) name: String,
+    pub(super) source: String,
+    pub(super) headers: BTreeMap<String, String>,
+    pub(super) options: Vec<OsString>,
+    pub(super) expressions: Vec<String>,
+    pub(super) has_device_libraries: bool,
+    pub(super) is_cuda: bool,
+    pub(super) cache: Cache,
 }
 
 impl Program {
@@ -139,8 +140,9 @@ impl Program {
     /// `gfx11-generic`. It needs no GPU.
     pub fn compile_for(&self, target: &str) -> Result<CodeObject> {
         let (output, origin) = self.build(target, Product::Code)?;
-        let code =
-            CodeObject::new(&output.code, output.names, output.log, origin).map_err(|reason| {
+        let signatures = signatures(Source::of(self).kernels(), &output.names);
+        let code = CodeObject::new(&output.code, output.names, signatures, output.log, origin)
+            .map_err(|reason| {
                 Error::invalid("compile", format_args!("with these options {reason}"))
             })?;
         generic::check(target, &code)?;
@@ -151,9 +153,18 @@ impl Program {
     /// variables of other programs.
     #[doc(alias = "hiprtcGetBitcode")]
     pub fn compile_bitcode(&self, device: Device) -> Result<Bitcode> {
-        let target = device.target()?.to_string();
-        let (output, _) = self.build(&target, Product::Bitcode)?;
-        Ok(Bitcode { output, target })
+        self.compile_bitcode_for(device.target()?.as_str())
+    }
+
+    /// As [`compile_bitcode`](Self::compile_bitcode), for a target. It needs no GPU.
+    pub fn compile_bitcode_for(&self, target: &str) -> Result<Bitcode> {
+        let (output, _) = self.build(target, Product::Bitcode)?;
+        let signatures = signatures(Source::of(self).kernels(), &output.names);
+        Ok(Bitcode {
+            output,
+            signatures,
+            target: target.into(),
+        })
     }
 
     fn build(&self, target: &str, product: Product) -> Result<(Output, Origin)> {
@@ -177,7 +188,7 @@ impl Program {
     }
 
     /// With the headers and options of its language.
-    fn translated(&self) -> Cow<'_, Self> {
+    pub(super) fn translated(&self) -> Cow<'_, Self> {
         if !self.is_cuda {
             return Cow::Borrowed(self);
         }
@@ -316,7 +327,7 @@ impl Program {
 }
 
 /// The compiler writes each text to a file of its name, which must stay in the compiler's folder.
-fn file_name(name: &str) -> Result<CString> {
+pub(super) fn file_name(name: &str) -> Result<CString> {
     let is_plain = |part| matches!(part, Component::Normal(_));
     if name.is_empty() || !Path::new(name).components().all(is_plain) {
         let reason = format_args!("{name:?} is not a relative file name without `.` or `..`");

@@ -13,7 +13,7 @@ const WRAPPER: &str = "__clang_hip_runtime_wrapper.h";
 const NO_BUILTIN_HEADER: &str = "--hiprtc-no-builtin-header";
 
 /// The folders of HIP's headers and the libraries', whose warnings are none of the user's business.
-const VENDORS: [&str; 6] = ["hip", "rocprim", "hipcub", "thrust", "rocwmma", "ck"];
+pub(super) const VENDORS: [&str; 6] = ["hip", "rocprim", "hipcub", "thrust", "rocwmma", "ck"];
 
 /// The options that make hipRTC read a source as `hipcc` would, with the install at `root`.
 pub(super) fn options(root: &Path) -> Result<Vec<OsString>> {

@@ -7,6 +7,7 @@
 use super::headers::Header;
 use super::{Output, hash};
 use crate::reader::Reader;
+use crate::writer::Writer;
 
 /// Raise it with any change to the format or to what the key covers. It is in the file's name too,
 /// so that programs of different ages share a folder in peace.
@@ -22,32 +23,6 @@ pub(super) struct Entry {
     pub(super) output: Output,
 }
 
-/// The counterpart of [`Reader`].
-#[derive(Default)]
-pub(super) struct Writer(pub(super) Vec<u8>);
-
-impl Writer {
-    pub(super) fn counted(&mut self, bytes: impl AsRef<[u8]>) {
-        self.0.extend((bytes.as_ref().len() as u64).to_le_bytes());
-        self.0.extend(bytes.as_ref());
-    }
-
-    pub(super) fn list<List: IntoIterator<IntoIter: ExactSizeIterator>>(
-        &mut self,
-        items: List,
-        mut write: impl FnMut(&mut Self, List::Item),
-    ) {
-        let items = items.into_iter();
-        self.0.extend((items.len() as u64).to_le_bytes());
-        items.for_each(|item| write(self, item));
-    }
-
-    /// No bytes stand for no hash.
-    pub(super) fn hash(&mut self, hash: Option<u128>) {
-        self.counted(hash.map(u128::to_le_bytes).as_slice().as_flattened());
-    }
-}
-
 impl Entry {
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut file = Writer(MAGIC.to_vec());
@@ -56,10 +31,7 @@ impl Entry {
             file.counted(&header.path);
             file.hash(header.contents);
         });
-        file.list(&self.output.names, |file, (expression, symbol)| {
-            file.counted(expression);
-            file.counted(symbol);
-        });
+        file.pairs(&self.output.names);
         file.counted(&self.output.log);
         file.counted(&self.output.code);
         let checksum = hash(&file.0);
@@ -72,18 +44,17 @@ impl Entry {
         if hash(body) != u128::from_le_bytes(*checksum) {
             return None;
         }
-        let text = |file: &mut Reader<'_>| String::from_utf8(file.counted()?.to_vec()).ok();
         let mut file = Reader(body.strip_prefix(&MAGIC)?);
         Some(Self {
             key: file.counted()?.to_vec(),
             headers: file.list(|file| {
-                let path = text(file)?;
+                let path = file.text()?.into();
                 let contents = file.counted()?.try_into().ok().map(u128::from_le_bytes);
                 Some(Header { path, contents })
             })?,
             output: Output {
-                names: file.list(|file| Some((text(file)?, text(file)?)))?,
-                log: text(&mut file)?,
+                names: file.pairs()?,
+                log: file.text()?.into(),
                 code: file.counted()?.to_vec(),
             },
         })

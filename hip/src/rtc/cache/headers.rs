@@ -64,7 +64,7 @@ pub(super) fn hash_of_file(path: &Path) -> Option<u128> {
 }
 
 /// The folders that options put on the include path.
-pub(super) fn include_dirs(options: &[OsString]) -> Vec<PathBuf> {
+pub(in crate::rtc) fn include_dirs(options: &[OsString]) -> Vec<PathBuf> {
     let folder = |(index, option): (usize, &OsString)| {
         let flags = ["-I", "-isystem", "-iquote", "-idirafter", "--embed-dir="];
         match flags

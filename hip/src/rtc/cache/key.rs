@@ -7,9 +7,9 @@ use std::{env, fs};
 
 use once_cell::sync::OnceCell;
 
-use super::entry::Writer;
 use super::headers::hash_of_file;
 use crate::rtc::comgr;
+use crate::writer::Writer;
 
 /// What hipRTC, comgr or Clang take options or search paths from.
 const VARIABLES: [&str; 12] = [

@@ -13,6 +13,7 @@ use std::time::SystemTime;
 
 use entry::Entry;
 use folder::Folder;
+pub(super) use headers::include_dirs;
 
 use super::Output;
 use crate::scratch::Scratch;
@@ -91,7 +92,7 @@ impl<'a> Slot<'a> {
             folder: Folder::open(cache.folder()?)?,
             key: key::new(&texts, options)?,
             texts: texts.concat(),
-            include_dirs: headers::include_dirs(options),
+            include_dirs: include_dirs(options),
         })
     }
 

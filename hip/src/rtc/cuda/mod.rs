@@ -121,6 +121,16 @@ pub(super) fn headers(has_own_library: bool) -> Vec<(String, Cow<'static, str>)>
     headers
 }
 
+/// Whether a header is one of CUDA's or the standard library's.
+pub(super) fn has_header(name: &str) -> bool {
+    let mut aliases = ALIASES.iter().chain(STANDARD_ALIASES);
+    HEADERS
+        .iter()
+        .chain(STANDARD_HEADERS)
+        .any(|(known, _)| *known == name)
+        || aliases.any(|(_, names)| names.split_whitespace().any(|known| known == name))
+}
+
 /// The options that go with our own standard library, for a program of these texts.
 pub(super) fn own_library_options<'a>(
     mut texts: impl Iterator<Item = &'a str>,

@@ -84,7 +84,7 @@ fn values_of_every_size_arrive_also_in_a_graph() -> Result<()> {
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn arguments_that_do_not_fit_the_kernel_are_refused() -> Result<()> {
     let (stream, poke) = (stream(), kernel("poke"));
-    let x = stream.zeros::<u32>(1)?;
+    let (mut x, y) = (stream.zeros::<u32>(1)?, stream.zeros::<u32>(1)?);
     let assert_misfit = |launch: &mut Launch<'_>, words| {
         // SAFETY: nothing is launched.
         assert_refused(
@@ -94,16 +94,16 @@ fn arguments_that_do_not_fit_the_kernel_are_refused() -> Result<()> {
         );
     };
     let start = || poke.on(&stream);
-    let count = "poke takes 2 arguments (a pointer, 8 bytes), but was given 1 (a pointer)";
+    let count = "poke takes 2 arguments (unsigned* x, size_t i), but was given 1 (a pointer)";
     assert_misfit(start().arg(&x), count);
     assert_misfit(start().arg(&x).arg(0usize).arg(0u8), "was given 3");
-    let size = "argument 2 of poke(a pointer, 8 bytes) takes 8 bytes, but was given 4 bytes";
-    assert_misfit(start().arg(&x).arg(0), size);
+    let size = "argument 2 of poke, `size_t i`, takes 8 bytes, but was given 4 bytes";
+    assert_misfit(start().arg(&mut x).arg(0), size);
     assert_misfit(
         start().arg(0u64).arg(0u64),
         "takes a pointer, but was given 8 bytes",
     );
-    assert_misfit(start().arg(&x).arg(&x), "but was given a pointer");
+    assert_misfit(start().arg(&mut x).arg(&y), "but was given a pointer");
     Ok(())
 }
 

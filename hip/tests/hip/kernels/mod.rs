@@ -11,6 +11,7 @@ mod globals;
 mod heap;
 mod launching;
 mod modules;
+mod signatures;
 
 use std::sync::LazyLock;
 
