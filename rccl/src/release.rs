@@ -66,6 +66,11 @@ impl Household {
         }
     }
 
+    fn is_single(&self) -> bool {
+        let members = lock(&self.members);
+        members.in_use + members.being_freed == 1
+    }
+
     fn change(&self, change: impl FnOnce(&mut Members)) {
         change(&mut lock(&self.members));
         self.changed.notify_all();
@@ -196,31 +201,38 @@ unsafe fn destroy(parting: &Parting, done: &mut Option<Sender<()>>) {
 ///
 /// As for [`release`].
 unsafe fn abort(partings: &[Parting], hold: &Receiver<()>) {
+    // Inside a group an abort stops the kernels, but keeps the communicator until the group's end.
+    let grouped = partings.iter().find(|it| it.settings.is_interruptible);
+    // SAFETY: it has no arguments.
+    if grouped.is_some_and(|it| !it.attempt(|| unsafe { call!(ncclGroupStart()) })) {
+        return partings.iter().for_each(|it| it.leave(None));
+    }
+    let stop = || {
+        for parting in partings {
+            // SAFETY: the caller's promise, and a call that is under way ends before the group does.
+            parting.attempt(|| unsafe { call!(ncclCommAbort(parting.raw.0)) });
+        }
+    };
+    // A thread that waits for a stream may hold HIP's lock on it until the kernels stop. So they
+    // are stopped before an event is recorded there, unless that would free what a neighbour uses.
+    let stops_first = grouped.is_some() || partings.iter().all(|it| it.household.is_single());
+    if stops_first {
+        stop();
+    }
     for parting in partings {
-        parting.leave(
-            parting
-                .stream
-                .as_ref()
-                .and_then(|it| it.record_event().ok()),
-        );
+        let end = parting.stream.as_ref().map(Stream::record_event);
+        parting.leave(end.and_then(Result::ok));
     }
     (partings.iter()).for_each(|it| {
         it.household
             .wait_for_none(NEIGHBOURS_PATIENCE, |it| it.in_use)
     });
     let _busy = Vec::from_iter(partings.iter().map(Parting::hold_up_frees));
-    // Inside a group an abort stops the kernels, but keeps the communicator until the group's end.
-    let grouped = partings.iter().find(|it| it.settings.is_interruptible);
-    // SAFETY: the caller's promise, and a call that is under way has ended before the group does.
-    unsafe {
-        if grouped.is_some_and(|it| !it.attempt(|| call!(ncclGroupStart()))) {
-            return;
-        }
-        for parting in partings {
-            parting.attempt(|| call!(ncclCommAbort(parting.raw.0)));
-        }
-        let _ = hold.recv();
-        partings.iter().for_each(|it| it.household.wait_for_work());
-        grouped.map(|it| it.attempt(|| call!(ncclGroupEnd())));
+    if !stops_first {
+        stop();
     }
+    let _ = hold.recv();
+    partings.iter().for_each(|it| it.household.wait_for_work());
+    // SAFETY: the group above is open, and no call is under way any more.
+    grouped.map(|it| it.attempt(|| unsafe { call!(ncclGroupEnd()) }));
 }

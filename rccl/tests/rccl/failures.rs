@@ -53,6 +53,26 @@ fn a_rank_that_skips_a_collective_is_a_timeout_that_frees_the_stream() {
 
 #[test]
 #[ignore = "needs 2 GPUs: run `cargo xtask test`"]
+fn an_abort_gets_past_a_wait_that_holds_the_stream() {
+    let _turn = turn();
+    let ranks = connected_pair();
+    let (rank, stream) = (&ranks[0], ranks[0].stream());
+    let (mut data, mut later) = (
+        stream.zeros::<f32>(8).unwrap(),
+        stream.zeros::<f32>(8).unwrap(),
+    );
+    rank.all_reduce_in_place(&mut data, Sum).unwrap();
+    stream.fill(&mut later, 1.0).unwrap();
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| stream.synchronize());
+        thread::sleep(Duration::from_millis(300));
+        rank.abort();
+        assert!(waiter.join().unwrap().is_err());
+    });
+}
+
+#[test]
+#[ignore = "needs 2 GPUs: run `cargo xtask test`"]
 fn another_thread_can_abort_a_wait_for_a_graph() {
     let _turn = turn();
     let ranks = connected_pair();
