@@ -101,6 +101,7 @@ impl Config {
         mut init: impl FnMut(*mut ncclComm_t, *mut ncclConfig_t) -> Result<()>,
     ) -> Result<Communicator> {
         let settings = Settings::new(operation, self)?;
+        hip::library::prepare_to_share_memory();
         let streams = std::slice::from_ref(stream);
         let mut made = connect(operation, settings, id, streams, |_, raw, config| {
             init(raw, config)

@@ -41,6 +41,7 @@ impl<T: Pod> Buffer<T> {
         }
         self.prepare_export("export_ipc")?;
         let _current = self.device().enter()?;
+        crate::runtime::prepare_to_share_memory();
         // SAFETY: the address starts a live allocation, and HIP fills the handle.
         let raw = unsafe { fetch!(hipIpcGetMemHandle(out, self.as_raw().cast()))? };
         Ok(IpcHandle::from_raw_memory(raw, bytes))

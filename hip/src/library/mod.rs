@@ -36,4 +36,4 @@ pub use version::{version_from_number, version_from_text};
 pub use crate::graph::refuse_capture;
 #[doc(inline)]
 pub use crate::library_error as error;
-pub use crate::runtime::between_captures;
+pub use crate::runtime::{between_captures, prepare_to_share_memory};

@@ -3,6 +3,7 @@
 mod janitor;
 mod lifecycle;
 mod quiet;
+mod sharing;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod thread_state;
 mod version;
@@ -17,6 +18,7 @@ pub(crate) use lifecycle::{contain_panic, in_callback, is_ready, note_start, rel
 pub(crate) use quiet::{Quiet, release_draining};
 pub use quiet::{between_captures, is_any_thread_capturing};
 use rocm_loader::{Library, Loaded};
+pub use sharing::prepare_to_share_memory;
 pub(crate) use version::is_before;
 pub use version::{Version, driver_version, runtime_version};
 

@@ -48,6 +48,25 @@ fn run_importer(handles: &[IpcHandle], descriptor: Option<OwnedFd>, mut watch: i
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn rocr_outlasts_hip_once_memory_is_exported() {
+    in_own_process(|| {
+        let mut buffer = stream().upload(&counting(5)).unwrap();
+        let rocr = hip::loader::Library::Hsa.load().unwrap();
+        // SAFETY: nobody imports the buffer. Both functions have this signature, and the second
+        // gives back what the first takes, which is HIP's share at exit.
+        unsafe {
+            buffer.export_ipc().unwrap();
+            let [shut_down, init] = [c"hsa_shut_down", c"hsa_init"].map(|name| {
+                std::mem::transmute_copy::<_, extern "C" fn() -> u32>(&rocr.symbol(name).unwrap())
+            });
+            assert_eq!((shut_down(), init()), (0, 0));
+        }
+        assert_eq!(buffer.to_vec().unwrap(), counting(5));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_buffer_is_shared_and_never_cached_again() {
     in_own_process(|| {
         let stream = stream();

@@ -102,10 +102,15 @@ in_child!(
 
 in_child!(
     memory_of_any_size_can_be_shared_with_another_process,
-    || ok!(hipIpcGetMemHandle(
-        &mut Default::default(),
-        pointer(allocate(ODD))
-    )),
+    || {
+        let memory = pointer(allocate(ODD));
+        ok!(hipIpcGetMemHandle(&mut Default::default(), memory));
+        // ROCr's shutdown races with the thread that this starts, so one more user holds it off.
+        let init = hip_sys::Library::Hsa.load().unwrap().symbol(c"hsa_init");
+        // SAFETY: this is its signature.
+        let init: extern "C" fn() -> u32 = unsafe { std::mem::transmute_copy(&init.unwrap()) };
+        assert_eq!(init(), 0);
+    },
     is_silent()
 );
 
