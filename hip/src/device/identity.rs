@@ -59,6 +59,8 @@ impl fmt::Display for PciAddress {
 }
 
 /// A GPU's serial identity. It shows as `GPU-` and 16 digits, which `ROCR_VISIBLE_DEVICES` takes.
+///
+/// A GPU with no serial number, such as an APU, shows as `GPU-XX`, as it does in `rocminfo`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Uuid(pub [u8; 16]);
 
@@ -67,6 +69,7 @@ impl fmt::Display for Uuid {
         // On Linux the bytes are the digits themselves, as text.
         match str::from_utf8(&self.0) {
             Ok(digits) if self.0.iter().all(u8::is_ascii_hexdigit) => write!(f, "GPU-{digits}"),
+            Ok(text) if text.trim_end_matches('\0') == "XX" => f.write_str("GPU-XX"),
             _ => write!(f, "GPU-{:032x}", u128::from_be_bytes(self.0)),
         }
     }
