@@ -240,7 +240,8 @@ pub struct Rejected<T> {
 }
 
 impl<T> Rejected<T> {
-    pub(crate) fn new(value: T, error: Error) -> Self {
+    /// Hands `value` back, for the reason in `error`.
+    pub fn new(value: T, error: Error) -> Self {
         Self { value, error }
     }
 

@@ -34,6 +34,8 @@ mod compile_fail;
 mod device;
 mod error;
 mod event;
+#[cfg(feature = "expression")]
+pub mod expression;
 mod fp8;
 mod graph;
 mod id;

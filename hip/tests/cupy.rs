@@ -81,23 +81,45 @@ fn the_python_example_shares_arrays_and_streams_with_cupy() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/python");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cupy");
     fs::create_dir_all(&folder).unwrap();
-    let mut python = Command::new(install(&folder, &example));
+    let interpreter = install(&folder, &example);
 
     let rocm = Library::Hip.load().unwrap().install();
-    if !rocm.root().join("bin/hipcc").exists() {
+    // Of the ROCms that a simulator runs on, only AMD's own has this folder.
+    let is_debians = !rocm.root().join(".info").exists();
+    if is_debians {
         stand_in_for_hipcc(&folder);
         stand_in_for_roctracer(&folder);
+    }
+    let python = || {
         let with_folder = |variable| {
             let known = std::env::var_os(variable).unwrap_or_default();
-            std::env::join_paths(std::env::split_paths(&known).chain([folder.clone()])).unwrap()
+            std::env::join_paths(
+                [folder.clone()]
+                    .into_iter()
+                    .chain(std::env::split_paths(&known)),
+            )
+            .unwrap()
         };
-        python.env("ROCM_PATH", rocm.root());
-        python.envs(["PATH", "ROCM_SIM_LIBRARY_PATH"].map(|name| (name, with_folder(name))));
-    }
-    let report = run(python
+        let mut python = Command::new(&interpreter);
+        python.env("CUPY_CACHE_DIR", folder.join("kernels"));
+        if is_debians {
+            python.env("ROCM_PATH", rocm.root());
+            python.envs(["PATH", "ROCM_SIM_LIBRARY_PATH"].map(|name| (name, with_folder(name))));
+        }
+        python
+    };
+    let report = run(python()
         .args(["-B", "-c", RUN_TESTS])
-        .current_dir(example.join("tests"))
-        .env("CUPY_CACHE_DIR", folder.join("kernels")));
+        .current_dir(example.join("tests")));
     println!("{report}");
     assert!(report.contains("test_streams") && !report.contains("skipped"));
+
+    // The manual's own programs for CuPy, each of which checks its result.
+    let page = fs::read_to_string(example.join("../../docs/guide/arrays.md")).unwrap();
+    let programs = Vec::from_iter(
+        page.split("```")
+            .filter_map(|it| it.strip_prefix("python\n")),
+    );
+    assert!(!programs.is_empty());
+    run(python().args(["-c", &programs.concat()]));
 }

@@ -49,6 +49,22 @@ impl Layout {
         Self { offset, ..self }
     }
 
+    /// The offset, and a stride for each of `sizes`, which are the batch and then the shape.
+    ///
+    /// # Errors
+    ///
+    /// If a plan would refuse it for these sizes.
+    pub fn resolve(&self, sizes: &[usize]) -> Result<(usize, Vec<usize>)> {
+        if sizes.is_empty() {
+            return Err(Error::invalid(
+                "resolve",
+                "the sizes start with that of the batch",
+            ));
+        }
+        let region = self.locate("array", sizes)?;
+        Ok((region.offset, region.strides))
+    }
+
     /// Checks it for `sizes`, which are the batch and then the shape, none of them 0.
     pub(crate) fn locate(&self, side: &str, sizes: &[usize]) -> Result<Region> {
         let refuse = |fault: &str| {

@@ -24,6 +24,7 @@
 //!
 //! | feature | for |
 //! | --- | --- |
+//! | `ops` | arithmetic on whole arrays, reductions, scan and sort |
 //! | `rocblas` | vectors and matrices |
 //! | `hipblaslt` | matrix products with a fused bias and activation |
 //! | `rocsolver` | factorisations, eigenvalues and singular values |
@@ -56,6 +57,8 @@ pub use hip::{Cause, Diagnosis, ErrorKind};
 pub use hipblaslt;
 #[cfg(feature = "miopen")]
 pub use miopen;
+#[cfg(feature = "ops")]
+pub use ops;
 #[cfg(feature = "rccl")]
 pub use rccl;
 #[cfg(feature = "rocblas")]

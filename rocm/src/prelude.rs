@@ -9,6 +9,8 @@ pub use hip::{Buffer, Device, Grid, Stream};
 pub use hipblaslt::BlasLt;
 #[cfg(feature = "miopen")]
 pub use miopen::{AsTensor, AsTensorMut, Dnn};
+#[cfg(feature = "ops")]
+pub use ops::prelude::*;
 #[cfg(feature = "rccl")]
 pub use rccl::{Collectives, Communicator};
 #[cfg(feature = "rocblas")]

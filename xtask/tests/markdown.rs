@@ -133,3 +133,23 @@ fn the_numbered_examples_are_short_and_listed() {
         assert!(page.links.iter().any(|it| it.ends_with(name)), "{name}");
     }
 }
+
+#[test]
+fn our_programs_have_at_most_half_as_many_lines_again_as_cupys() {
+    let page = fs::read_to_string(workspace().join("docs/guide/arrays.md")).unwrap();
+    let (_, programs) = page.split_once("## Beside CuPy").unwrap();
+    let blocks = programs.split("```").skip(1).step_by(2);
+    let count = |block: &str| {
+        block
+            .lines()
+            .skip(1)
+            .filter(|line| !line.is_empty())
+            .count()
+    };
+    let lines = Vec::from_iter(blocks.map(count));
+    assert_eq!(lines.len(), 2 * 5);
+    assert!(
+        lines.chunks(2).all(|pair| 2 * pair[1] <= 3 * pair[0]),
+        "{lines:?}"
+    );
+}

@@ -50,6 +50,9 @@ struct Instance {
 }
 
 impl Kernels {
+    /// The preamble, for a crate that puts its source together as it runs.
+    pub const PREAMBLE: &'static str = include_str!("preamble.hip");
+
     /// The kernels in `source`.
     pub const fn new(source: &'static str) -> Self {
         Self {
@@ -73,7 +76,7 @@ impl Kernels {
                 [] => name.to_owned(),
                 _ => format!("{name}<{}>", arguments.join(", ")),
             };
-            let source = [include_str!("preamble.hip"), "#line 1\n", self.source].concat();
+            let source = [Self::PREAMBLE, "#line 1\n", self.source].concat();
             let program = Program::new(source).option("-std=c++17");
             let code = program.name_expression(&expression).compile(device)?;
             device.load(&code)?.kernel(&expression)

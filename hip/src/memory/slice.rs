@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use super::Allocation;
+use super::{Allocation, Order};
 use crate::call::Handle;
 use crate::{Device, Error, Pod, Result, Stream};
 
@@ -58,6 +58,23 @@ impl<'a, T: Pod> Slice<'a, T> {
     /// The home stream of its buffer, or `None` for [host-visible](crate::HostBuffer) memory.
     pub fn stream(&self) -> Option<&'a Stream> {
         self.allocation.home()
+    }
+
+    /// Whether it is part of a [`Frozen`](crate::Frozen) buffer, which any stream reads with no fence.
+    #[inline]
+    pub fn is_frozen(&self) -> bool {
+        matches!(self.allocation.order(), Order::Frozen(..))
+    }
+
+    /// Takes back the right to write, for a view that keeps a [`SliceMut`] as a `Slice`.
+    ///
+    /// # Safety
+    ///
+    /// It is all or part of what [`SliceMut::into_slice`] gave, and no other copy of it is used
+    /// while the result is.
+    #[inline]
+    pub unsafe fn assume_exclusive(self) -> SliceMut<'a, T> {
+        SliceMut(self)
     }
 
     /// A part of it. A range that leaves the slice is an error.

@@ -1,6 +1,6 @@
 //! What a view is to a C function, for crates that pass views to another library.
 
-use hip::Op;
+use hip::{Op, Slice, SliceMut};
 
 use super::{Data, Memory};
 use crate::call::Operand;
@@ -50,6 +50,13 @@ impl<'a> Data<'a> {
         }
     }
 
+    fn slice<T: Element>(self) -> Option<Slice<'a, T>> {
+        match self.memory {
+            Memory::Single(bytes) | Memory::Strided { bytes, .. } => bytes.cast().ok(),
+            Memory::Scattered(_) => None,
+        }
+    }
+
     #[inline]
     fn address<T>(self, op: &mut Op<'a>) -> Result<*mut T> {
         if let Memory::Scattered(_) = self.memory {
@@ -72,6 +79,11 @@ impl<'a, T: Element> Matrix<'a, T> {
         Some(self.prefer(order)).filter(|matrix| matrix.order() == order)
     }
 
+    /// The memory from its first element on. A batch of pointers has none.
+    pub fn memory(&self) -> Option<Slice<'a, T>> {
+        self.data().slice()
+    }
+
     /// As [`Op::read`], for all members. It gives the address that its [`batch`](Self::batch) says.
     #[inline]
     pub fn read_in(self, op: &mut Op<'a>) -> Result<*const T> {
@@ -84,6 +96,12 @@ impl<'a, T: Element> MatrixMut<'a, T> {
     #[inline]
     pub fn in_order(self, order: Order) -> Option<Self> {
         self.0.in_order(order).map(Self)
+    }
+
+    /// See [`Matrix::memory`].
+    pub fn into_memory(self) -> Option<SliceMut<'a, T>> {
+        // SAFETY: a mutable view is made of a `SliceMut`, is never split, and is used up here.
+        (self.0.memory()).map(|memory| unsafe { memory.assume_exclusive() })
     }
 
     /// As [`Op::write`]. See [`Matrix::read_in`].
@@ -99,6 +117,11 @@ impl<'a, T: Element> Vector<'a, T> {
         self.data().batch()
     }
 
+    /// The memory from its lowest element on. A batch of pointers has none.
+    pub fn memory(&self) -> Option<Slice<'a, T>> {
+        self.data().slice()
+    }
+
     /// As [`Matrix::read_in`]. The address is the lowest, also with a negative increment.
     #[inline]
     pub fn read_in(self, op: &mut Op<'a>) -> Result<*const T> {
@@ -107,6 +130,12 @@ impl<'a, T: Element> Vector<'a, T> {
 }
 
 impl<'a, T: Element> VectorMut<'a, T> {
+    /// See [`Vector::memory`].
+    pub fn into_memory(self) -> Option<SliceMut<'a, T>> {
+        // SAFETY: a mutable view is made of a `SliceMut`, is never split, and is used up here.
+        (self.0.memory()).map(|memory| unsafe { memory.assume_exclusive() })
+    }
+
     /// As [`Op::write`]. See [`Vector::read_in`].
     #[inline]
     pub fn write_in(self, op: &mut Op<'a>) -> Result<*mut T> {
