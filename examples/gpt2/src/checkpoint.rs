@@ -13,7 +13,7 @@ use safetensors::{Dtype, SafeTensors};
 use crate::source::read;
 
 /// The type of the matrices, of what they multiply, and of the cache. All else is `f32`.
-pub trait Weight: Float<Compute = f32> + GemmInput<f32> {
+pub trait Weight: Float<Compute = f32> + GemmInput<f32> + ops::Float {
     /// Its name in a kernel.
     const IN_HIP: &str;
 

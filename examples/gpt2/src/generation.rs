@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use hip::{Buffer, Graph};
+use ops::prelude::*;
 use rocblas::{Blas, MatrixBuffer};
 
 use crate::kernels::rows;
@@ -114,11 +115,28 @@ impl<T: Weight> State<'_, T> {
         let apply =
             |layer: &Linear<T>, input: &MatrixBuffer<T>, keep: f32, out: &mut MatrixBuffer<f32>| {
                 blas.gemm(1.0, input.view(), layer.weight.view(), keep, out.view_mut())?;
-                kernels.add_bias(stream, out, &layer.bias)
+                let shape = out.shape();
+                anyhow::Ok(out.shaped_mut(shape)?.update(|out| out + &layer.bias)?)
             };
         let project = |layer: &Linear<T>, input: &MatrixBuffer<T>| {
             let mut out = rows(stream, [tokens.len(), layer.bias.len()])?;
             apply(layer, input, 0.0, &mut out).map(|()| out)
+        };
+        // The same, with GELU in the kernel that adds the bias.
+        let activate = |layer: &Linear<T>, input: &MatrixBuffer<T>| {
+            let shape = [tokens.len(), layer.bias.len()];
+            let (mut product, mut out) = (rows::<f32>(stream, shape)?, rows::<T>(stream, shape)?);
+            blas.gemm(
+                1.0,
+                input.view(),
+                layer.weight.view(),
+                0.0,
+                product.view_mut(),
+            )?;
+            let x = product.shaped(shape)? + &layer.bias;
+            let gelu = 0.5 * x * (1.0 + (0.797_884_6 * (x + 0.044715 * x * x * x)).tanh());
+            out.shaped_mut(shape)?.assign(gelu.convert())?;
+            anyhow::Ok(out)
         };
 
         let mut x = kernels.embed(stream, tokens, len, &model.tokens, &model.positions)?;
@@ -129,7 +147,7 @@ impl<T: Weight> State<'_, T> {
             apply(&block.attention_out, &mixed, 1.0, &mut x)?;
 
             let normal = kernels.normalize(stream, &x, &block.feed_norm)?;
-            let inner = kernels.gelu(stream, &project(&block.feed_in, &normal)?)?;
+            let inner = activate(&block.feed_in, &normal)?;
             apply(&block.feed_out, &inner, 1.0, &mut x)?;
         }
         let normal = kernels.normalize(stream, &x, &model.final_norm)?;

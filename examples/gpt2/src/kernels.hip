@@ -1,4 +1,5 @@
-// All of GPT-2 but its products. The host defines `WEIGHT` and `THREADS`.
+// The steps of GPT-2 that would each take several launches as expressions, with arrays in between.
+// The host defines `WEIGHT` and `THREADS`.
 //
 // Matrices are row-major, with a row for each new token. `*start` is the position of the first of
 // them. It is read from memory so that one graph serves every step.
@@ -46,19 +47,6 @@ extern "C" __global__ void normalize(T* out, const float* in, const float* gain,
     float scale = rsqrtf(sum(squares) / width + epsilon);
     for (size_t i = threadIdx.x; i < width; i += THREADS)
         out[i] = T((in[i] - mean) * scale * gain[i] + bias[i]);
-}
-
-// A block for each row.
-extern "C" __global__ void add_bias(float* rows, const float* bias, size_t width) {
-    for (size_t i = threadIdx.x; i < width; i += THREADS) rows[blockIdx.x * width + i] += bias[i];
-}
-
-// A block for each row.
-extern "C" __global__ void gelu(T* out, const float* in, size_t width) {
-    for (size_t i = threadIdx.x; i < width; i += THREADS) {
-        float x = in[blockIdx.x * width + i];
-        out[blockIdx.x * width + i] = T(0.5f * x * (1 + tanhf(0.7978845608f * (x + 0.044715f * x * x * x))));
-    }
 }
 
 // A block for each row. A row of `in` is a query, a key and a value, and the cache keeps the last two.

@@ -28,8 +28,6 @@ pub(crate) fn rows<T: Scalar>(stream: &Stream, shape: [usize; 2]) -> Result<Matr
 pub(crate) struct Kernels<T> {
     embed: Kernel,
     normalize: Kernel,
-    add_bias: Kernel,
-    gelu: Kernel,
     remember: Kernel,
     attend: Kernel,
     choose: Kernel,
@@ -45,8 +43,6 @@ impl<T: Weight> Kernels<T> {
         Ok(Self {
             embed: module.kernel("embed")?,
             normalize: module.kernel("normalize")?,
-            add_bias: module.kernel("add_bias")?,
-            gelu: module.kernel("gelu")?,
             remember: module.kernel("remember")?,
             attend: module.kernel("attend")?,
             choose: module.kernel("choose")?,
@@ -96,35 +92,6 @@ impl<T: Weight> Kernels<T> {
             .arg(&norm.bias);
         launch.arg(width).arg(norm.epsilon);
         // SAFETY: both matrices have `count` rows, and all rows and vectors are `width` long.
-        unsafe { launch.launch(Grid::new(count, THREADS))? };
-        Ok(out)
-    }
-
-    pub(crate) fn add_bias(
-        &self,
-        stream: &Stream,
-        matrix: &mut MatrixBuffer<f32>,
-        bias: &Frozen<f32>,
-    ) -> Result<()> {
-        let [count, width] = matrix.shape();
-        ensure!(bias.len() == width);
-        let mut launch = self.add_bias.on(stream);
-        launch.arg(matrix).arg(bias).arg(width);
-        // SAFETY: the matrix has `count` rows, which are as long as the bias.
-        unsafe { launch.launch(Grid::new(count, THREADS))? };
-        Ok(())
-    }
-
-    pub(crate) fn gelu(
-        &self,
-        stream: &Stream,
-        input: &MatrixBuffer<f32>,
-    ) -> Result<MatrixBuffer<T>> {
-        let [count, width] = input.shape();
-        let mut out = rows(stream, input.shape())?;
-        let mut launch = self.gelu.on(stream);
-        launch.arg(&mut out).arg(input).arg(width);
-        // SAFETY: both matrices have `count` rows of `width`.
         unsafe { launch.launch(Grid::new(count, THREADS))? };
         Ok(out)
     }

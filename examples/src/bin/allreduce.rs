@@ -12,6 +12,7 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use hip::{Buffer, Device};
+use ops::Destination;
 use rccl::{Collectives, Communicator, Config, Reduction, UniqueId};
 use rocblas::{Blas, View};
 use rocm_examples::{check, first_device, product, random};
@@ -149,7 +150,7 @@ fn train_as(rank: Communicator, samples: &Samples, steps: usize) -> Result<Vec<f
         blas.gemv(1.0, inputs, &weights, -1.0, &mut errors)?;
         blas.gemv(1.0, inputs.t(), &errors, 1.0, &mut gradient)?;
         rank.all_reduce_in_place(&mut gradient, Reduction::Sum)?;
-        blas.axpy(-step_size(count), &gradient, &mut weights)?;
+        weights.update(|weights| weights - step_size(count) * &gradient)?;
     }
     rank.synchronize()?;
     Ok(weights.to_vec()?)

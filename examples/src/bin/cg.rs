@@ -3,7 +3,7 @@
 //! Every scalar stays on the GPU, so an iteration never waits for the host, and is one graph.
 
 use clap::Parser;
-use hip::Buffer;
+use ops::prelude::*;
 use rocblas::{Blas, Triangle, View};
 use rocm_examples::{check, first_device, product, random};
 
@@ -39,33 +39,18 @@ fn main() -> anyhow::Result<()> {
     let a = a.row_major(n, n)?.symmetric(Triangle::Upper)?;
     let (mut x, mut residual, mut direction) =
         (stream.zeros(n)?, stream.upload(&b)?, stream.upload(&b)?);
-    let dot = |x: &Buffer<f64>, y: &Buffer<f64>| -> rocblas::Result<_> {
-        let mut result = stream.alloc(1)?;
-        blas.dot_into(x, y, &mut result)?;
-        Ok(result)
-    };
-    // A division is a triangular system of one equation.
-    let ratio = |above: &Buffer<f64>, below: &Buffer<f64>| -> rocblas::Result<_> {
-        let mut result = stream.duplicate(above)?;
-        blas.trsv(
-            below.row_major(1, 1)?.triangular(Triangle::Upper)?,
-            &mut result,
-        )?;
-        Ok(result)
-    };
 
-    let mut squared = dot(&residual, &residual)?;
+    let mut squared = residual.square().sum().eval()?;
     let (iteration, ()) = stream.capture(|| {
         let mut image = stream.alloc(n)?;
         blas.symv(1.0, a, &direction, 0.0, &mut image)?;
-        let mut step = ratio(&squared, &dot(&direction, &image)?)?;
-        blas.axpy(&step, &direction, &mut x)?;
-        blas.scal(-1.0, &mut step)?;
-        blas.axpy(&step, &image, &mut residual)?;
-        let next = dot(&residual, &residual)?;
-        blas.scal(&ratio(&next, &squared)?, &mut direction)?;
-        blas.axpy(1.0, &residual, &mut direction)?;
-        blas.copy(&next, &mut squared)
+        let curvature = (&direction * &image).sum().eval()?;
+        let step = &squared / &curvature;
+        x.update(|x| x + step * &direction)?;
+        residual.update(|residual| residual - step * &image)?;
+        let next = residual.square().sum().eval()?;
+        direction.update(|direction| &residual + &next / &squared * direction)?;
+        anyhow::Ok(squared.assign(&next)?)
     })?;
 
     let (small, mut iterations) = (squared.to_vec()?[0] * 1e-26, 0);

@@ -5,6 +5,7 @@
 use std::f64::consts::PI;
 
 use clap::Parser;
+use ops::prelude::*;
 use rocm_examples::{check, first_device};
 use rocsparse::{Csr, Sparse};
 
@@ -40,8 +41,8 @@ fn main() -> anyhow::Result<()> {
     let (explicit, implicit) = (stencil(RATE)?, sparse.ic0(&stencil(-RATE)?)??);
 
     let angle = PI / (n + 1) as f64;
-    let wave: Vec<f64> = (1..=n).map(|i| (angle * i as f64).sin()).collect();
-    let mut heat = stream.upload(&wave)?;
+    let mut heat = stream.alloc(n)?;
+    heat.assign((angle * (arange(n) + 1).convert::<f64>()).sin())?;
     let (step, ()) = stream.capture(|| {
         sparse.spmv(1.0, &explicit, &heat, 0.0, &mut between)?;
         implicit.solve(&between, &mut heat)
@@ -53,6 +54,6 @@ fn main() -> anyhow::Result<()> {
     // A sine keeps its shape, and shrinks by the same factor in each step.
     let loss = 4.0 * RATE * (angle / 2.0).sin().powi(2);
     let left = ((1.0 - loss) / (1.0 + loss)).powf(steps as f64);
-    let expected: Vec<f64> = wave.iter().map(|value| value * left).collect();
+    let expected: Vec<f64> = (1..=n).map(|i| (angle * i as f64).sin() * left).collect();
     check(&heat.to_vec()?, &expected, 1e-13 * (steps + 1) as f64)
 }

@@ -2,6 +2,7 @@
 
 use anyhow::ensure;
 use clap::Parser;
+use ops::prelude::*;
 use rocm_examples::{check, first_device};
 use rocrand::{Algorithm, Generator};
 
@@ -25,8 +26,7 @@ fn main() -> anyhow::Result<()> {
     generator.uniform(&mut x)?;
     generator.uniform(&mut y)?;
 
-    let points = x.to_vec()?.into_iter().zip(y.to_vec()?);
-    let inside = points.filter(|&(x, y)| x.hypot(y) <= 1.0).count();
+    let inside = x.hypot(&y).less_equal(1.0).count().item()?;
     let estimate = 4.0 * inside as f64 / n as f64;
     println!("π:       {estimate:.4}");
     // About four standard deviations.

@@ -8,20 +8,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use hip::Grid;
+use ops::Complex64;
+use ops::prelude::*;
 use rocm_examples::{check, first_device};
-
-/// In the spectrum the Laplacian is a product, so this undoes it. The mean becomes zero.
-const SOURCE: &str = r#"
-extern "C" __global__ void invert_laplacian(double2* spectrum, size_t n) {
-    const double tau = 6.283185307179586;
-    size_t columns = n / 2 + 1, first = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    for (size_t i = first; i < n * columns; i += size_t(gridDim.x) * blockDim.x) {
-        size_t row = i / columns;
-        double kx = tau * (i % columns), ky = tau * (row <= n / 2 ? row : n - row);
-        spectrum[i] *= i == 0 ? 0.0 : -1.0 / (kx * kx + ky * ky);
-    }
-}"#;
 
 /// The solution is a sum of smooth, periodic hills, each with a place, a sharpness and a height.
 const HILLS: [([f64; 2], f64, f64); 4] = [
@@ -112,13 +101,19 @@ fn main() -> Result<()> {
     let points = (0..n * n).map(|i| [i % n, i / n].map(|index| index as f64 / n as f64));
     let (mut wanted, laplacian): (Vec<_>, Vec<_>) = points.map(exact).unzip();
 
-    let invert = device.compile(SOURCE)?.kernel("invert_laplacian")?;
-    let mut spectrum = rocfft::rfftn(&stream.upload(&laplacian)?, &[n, n])?;
-    let grid = Grid::for_elements(spectrum.len());
-    let mut launch = invert.on(&stream);
-    launch.arg(&mut spectrum).arg(n);
-    // SAFETY: the kernel touches the `n * (n / 2 + 1)` elements that the spectrum has.
-    unsafe { launch.launch(grid)? };
+    // In the spectrum the Laplacian is a product, so a division undoes it. The mean becomes zero.
+    let (mut spectrum, shape) = (
+        rocfft::rfftn(&stream.upload(&laplacian)?, &[n, n])?,
+        [n, n / 2 + 1],
+    );
+    let [row, column] = indices(shape);
+    let waves = row.minimum(n as i64 - row).square() + column.square();
+    let factor = waves
+        .equal(0)
+        .select(0.0, -1.0 / (TAU * TAU * waves.convert::<f64>()));
+    spectrum
+        .shaped_mut(shape)?
+        .update(|it| it * factor.convert::<Complex64>())?;
     let solution = rocfft::irfftn(&spectrum, &[n, n])?.to_vec()?;
 
     let solution = Vec::from_iter(solution.into_iter().map(|value| value as f32));
