@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: our cost beside C's and the peers', as ratios from one run.
 
+mod arrays;
 mod builds;
 mod calls;
 mod collectives;
@@ -49,6 +50,7 @@ enum Part {
     Peers,
     Scaling,
     Collectives,
+    Arrays,
     Compile,
     NoRocm,
     Build,
@@ -83,6 +85,7 @@ impl Options {
             Part::Calls => worker::show(&mut self.dry_run(Job::Calls)?),
             Part::Scaling => worker::show(&mut self.dry_run(Job::Scaling)?),
             Part::Collectives => self.compared_collectives(),
+            Part::Arrays => self.arrays(),
             Part::Peers => builds::PEERS.iter().try_for_each(|peer| self.beside(peer)),
             Part::Compile => self.second_compilation(),
             Part::NoRocm => no_rocm(),
@@ -163,6 +166,37 @@ impl Options {
             first / second >= 20.0,
         );
         Ok(())
+    }
+
+    fn arrays(&self) -> Result<()> {
+        worker::show(&mut self.dry_run(Job::ArrayCost)?)?;
+        let cold = |job| {
+            let (cache, mut command) = (
+                tempfile::tempdir()?,
+                self.simulated_with(job, &["--with=rocprim"])?,
+            );
+            command
+                .env("ROCM_KERNEL_CACHE", cache.path())
+                .env("AMD_COMGR_CACHE", "0");
+            anyhow::Ok([
+                worker::seconds(&mut command)?,
+                worker::seconds(&mut command)?,
+            ])
+        };
+        let ([first, second], [theirs, _]) =
+            (cold(Job::FirstExpression)?, cold(Job::FirstWithHeaders)?);
+        let figure = format!(
+            "{:.2}x ({first:.2} s to {theirs:.2}); in the next process {:.1} ms",
+            first / theirs,
+            second * 1e3
+        );
+        row(
+            "an expression's first use",
+            &figure,
+            "under 0.5x with rocPRIM",
+            first < theirs / 2.0,
+        );
+        worker::show(&mut self.simulated_with(Job::ArrayWork, &["--with=rocprim,hipcc"])?)
     }
 
     fn sgemm_seconds(&self, options: &[&str]) -> Result<f64> {

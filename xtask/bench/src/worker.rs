@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
-use crate::{calls, collectives, ours, throughput};
+use crate::{arrays, calls, collectives, ours, throughput};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
@@ -20,11 +20,15 @@ pub(crate) enum Job {
     Scaling,
     Collectives,
     OtherRank,
+    ArrayWork,
+    ArrayCost,
     Throughput,
     /// The same on sizes that a simulator can manage, to try the code.
     TinyThroughput,
     // These print the seconds that they took.
     Compile,
+    FirstExpression,
+    FirstWithHeaders,
     NoRocm,
     Sgemm,
 }
@@ -46,6 +50,10 @@ impl Job {
             Self::Scaling => calls::at_ten_times_the_size(),
             Self::Collectives => collectives::beside_unchecked(),
             Self::OtherRank => collectives::be_the_other_rank(),
+            Self::ArrayWork => arrays::gpu_work(),
+            Self::ArrayCost => arrays::host_cost(),
+            Self::FirstExpression => time(arrays::first_use()?),
+            Self::FirstWithHeaders => time(arrays::first_use_with_headers()?),
             Self::Throughput => throughput::report(8192),
             Self::TinyThroughput => throughput::report(16),
             Self::Compile => {
