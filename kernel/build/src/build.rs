@@ -20,6 +20,8 @@ use crate::{DEFAULT_TARGETS, Program, cargo, embed, generate, targets};
 pub struct Build {
     files: Vec<PathBuf>,
     programs: Vec<(String, Program)>,
+    #[cfg(feature = "rust")]
+    packages: Vec<String>,
     include_dirs: Vec<PathBuf>,
     options: Vec<String>,
     expressions: Vec<String>,
@@ -42,6 +44,8 @@ impl Build {
         Self {
             files: Vec::new(),
             programs: Vec::new(),
+            #[cfg(feature = "rust")]
+            packages: Vec::new(),
             include_dirs: Vec::new(),
             options: Vec::new(),
             expressions: Vec::new(),
@@ -73,6 +77,15 @@ impl Build {
     /// text, since it may be compiled on another machine.
     pub fn program(mut self, name: impl Into<String>, program: Program) -> Self {
         self.programs.push((name.into(), program));
+        self
+    }
+
+    /// Adds a `no_std` package of kernels in Rust, which this crate depends on. It is built with
+    /// its default features. That takes ROCm and the toolchain's `rust-src`, and there is no source
+    /// to fall back on, so a GPU that is not among the targets cannot run it.
+    #[cfg(feature = "rust")]
+    pub fn rust_package(mut self, name: impl Into<String>) -> Self {
+        self.packages.push(name.into());
         self
     }
 
@@ -206,6 +219,11 @@ impl Build {
         let store = Store::open(self.folder()?.join(format!("{name}.parts")))?;
         let targets = targets::chosen(&self.targets)?;
         let built = bundling::build(units, &targets, &store)?;
+        #[cfg(feature = "rust")]
+        let built = self.packages.iter().try_fold(built, |mut all, package| {
+            all.push(crate::rust::build(package, &targets, &store)?);
+            Ok::<_, Error>(all)
+        })?;
         store.tidy();
         self.report(&built)?;
         Ok(bundling::encode(&built))

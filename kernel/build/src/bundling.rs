@@ -60,6 +60,13 @@ pub(crate) struct Built {
 }
 
 impl Built {
+    pub(crate) fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn add_code(&mut self, target: &str, made: Made) {
         match made {
             Ok(code) => self.codes.push((target.into(), code)),
@@ -137,14 +144,13 @@ pub(crate) fn build(units: &[Unit], targets: &[String], store: &Store) -> Result
     })?;
     let mut all = Vec::from_iter(units.iter().map(|unit| {
         Built {
-            name: unit.name.clone(),
             kernels: unit
                 .kernels
                 .iter()
                 .map(|kernel| kernel.name.clone())
                 .collect(),
             source: ahead::pack(&unit.program.encode()),
-            ..Built::default()
+            ..Built::named(&unit.name)
         }
     }));
     for ((index, target), made) in jobs.into_iter().zip(results) {

@@ -19,6 +19,8 @@ mod embed;
 mod error;
 mod generate;
 mod hipcc;
+#[cfg(feature = "rust")]
+mod rust;
 mod store;
 mod targets;
 mod worker;
