@@ -12,7 +12,7 @@ use super::signature::Signature;
 use crate::call::{Handle, c_string};
 use crate::code::Image;
 use crate::rtc::Program;
-use crate::{CodeObject, Device, Error, Kernel, Resource, Result};
+use crate::{CodeObject, Device, Error, ErrorKind, Kernel, Resource, Result};
 
 /// Kernels and global variables that are loaded on one GPU.
 ///
@@ -73,7 +73,15 @@ impl Module {
     ) -> Result<Self> {
         let image = code.image_for(device.target()?.as_str())?;
         let attempt = || device.with_current(|| load(image));
-        let raw = device.retry_after_trim(Error::is_out_of_memory, attempt)?;
+        let raw = device.retry_after_trim(Error::is_out_of_memory, attempt);
+        let raw = raw.map_err(|error| match error.kind() {
+            ErrorKind::OutOfMemory | ErrorKind::UnsupportedVersion => error,
+            _ if image.lists_kernels() => error,
+            _ => {
+                let reason = format_args!("there is no machine code for this GPU, and this HIP cannot compile its SPIR-V ({error})");
+                Error::refused("load", ErrorKind::NotSupported, reason)
+            }
+        })?;
         Ok(Self::new(device, raw, Some((code.clone(), image.clone()))))
     }
 

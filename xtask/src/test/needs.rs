@@ -71,9 +71,18 @@ const OLDEST_ROCM: u32 = 6;
 pub(super) const MINORS_OF_6: RangeInclusive<u32> = 1..=4;
 
 /// What a machine may lack besides ROCm, each with a command that succeeds where it is there.
-pub(super) const TOOLS: [(&str, &[&str]); 4] = [
+pub(super) const TOOLS: [(&str, &[&str]); 6] = [
     ("apt", &["apt-get", "--version"]),
     ("g++", &["g++", "--version"]),
+    ("hipcc", &["hipcc", "--version"]),
+    (
+        "rust-src",
+        &[
+            "sh",
+            "-c",
+            r#"test -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library""#,
+        ],
+    ),
     ("Python", &["python3", "-c", "import ensurepip"]),
     (
         "user namespaces",

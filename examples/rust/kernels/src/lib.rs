@@ -7,8 +7,8 @@ use rocm_kernel::*;
 /// Adds `a * x` to `y`.
 #[kernel]
 pub fn saxpy(a: f32, x: &[f32], mut y: Each<f32>) {
-    if let Some(y) = y.get() {
-        *y = a.mul_add(x[global_index()], *y);
+    if let (Some(x), Some(y)) = (x.get(global_index()), y.get()) {
+        *y = a.mul_add(*x, *y);
     }
 }
 

@@ -178,7 +178,10 @@ fn spirv_is_left_to_hip_where_no_machine_code_fits() -> Result<()> {
         .load(&alone)
         .and_then(|module| module.kernel("answer"))
         .unwrap_err();
-    assert!(error.status().is_some(), "HIP was not asked: {error}");
+    assert!(
+        error.to_string().contains(" failed with hipError"),
+        "HIP was not asked: {error}"
+    );
 
     let own = built_for(device().target()?.as_str(), "7")?;
     let both = bundle_of(vec![

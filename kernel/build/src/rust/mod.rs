@@ -97,7 +97,9 @@ fn compile(package: &str, target: &str, compiler: &Compiler<'_>) -> Result<Made>
         .iter()
         .for_each(|source| cargo::watch(source));
     // Every target's code has the same name, so Cargo must never take one for fresh.
-    let original = file.with_file_name("deps").join(file.file_name().unwrap_or_default());
+    let original = file
+        .with_file_name("deps")
+        .join(file.file_name().unwrap_or_default());
     fs::remove_file(&original).map_err(Error::at(&original))?;
     check_math(package, &original.with_extension("elf.0.4.opt.bc"))?;
     // SAFETY: rustc has just made it.
