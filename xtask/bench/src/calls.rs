@@ -50,6 +50,12 @@ pub(crate) fn beside_c() -> Result<()> {
             Ours::launch as Work,
             "hipModuleLaunchKernel",
         ),
+        (
+            "the same through its generated type",
+            "launch",
+            Ours::typed_launch,
+            "hipModuleLaunchKernel",
+        ),
         ("small GEMM", "gemm", Ours::gemm, "rocblas_sgemm"),
         ("FFT execute", "fft", Ours::fft, "rocfft_execute"),
         ("async copy", "copy", Ours::copy, "hipMemcpyDtoDAsync"),

@@ -6,6 +6,7 @@ mod calls;
 mod collectives;
 mod foreign;
 mod heap;
+mod kernels;
 mod ours;
 mod report;
 mod stepping;
@@ -52,6 +53,7 @@ enum Part {
     Collectives,
     Arrays,
     Compile,
+    Kernels,
     NoRocm,
     Build,
     Simulator,
@@ -88,6 +90,7 @@ impl Options {
             Part::Arrays => self.arrays(),
             Part::Peers => builds::PEERS.iter().try_for_each(|peer| self.beside(peer)),
             Part::Compile => self.second_compilation(),
+            Part::Kernels => self.kernels_built_ahead(),
             Part::NoRocm => no_rocm(),
             Part::Build => builds::compare_clean_builds(),
             Part::Simulator => self.simulator_speed(),
@@ -197,6 +200,31 @@ impl Options {
             first < theirs / 2.0,
         );
         worker::show(&mut self.simulated_with(Job::ArrayWork, &["--with=rocprim,hipcc"])?)
+    }
+
+    fn kernels_built_ahead(&self) -> Result<()> {
+        worker::show(&mut self.simulated(Job::BuildUnary)?)?;
+        let mut compiling = self.simulated(Job::UnaryFromSource)?;
+        compiling
+            .env("ROCM_KERNEL_CACHE", "off")
+            .env("AMD_COMGR_CACHE", "0");
+        let slow = worker::least_seconds(&mut compiling, 2)?;
+        let fast = worker::least_seconds(&mut self.simulated(Job::UnaryFromCode)?, 5)?;
+        let figure = format!(
+            "{:.0}x faster ({:.1} ms to {slow:.2} s)",
+            slow / fast,
+            fast * 1e3
+        );
+        row(
+            "first launch from a bundle of unary.cu",
+            &figure,
+            "50x faster",
+            slow / fast >= 50.0,
+        );
+        for gpu in ["--gpu=mi210", "--gpu=rx7900xtx"] {
+            worker::show(&mut self.simulated_with(Job::RustSaxpy, &["--with=hip", gpu])?)?;
+        }
+        Ok(())
     }
 
     fn sgemm_seconds(&self, options: &[&str]) -> Result<f64> {

@@ -6,9 +6,11 @@ use hip::{Buffer, CodeObject, Device, Grid, Kernel, Stream, rtc};
 use rocblas::{Blas, View, ViewMut};
 use rocfft::{Complex32, InPlacePlan, Transform};
 
-pub(crate) const SOURCE: &str = r#"extern "C" __global__ void scale(float* y, const float* x, float a, unsigned n) {
-    if (threadIdx.x < n) y[threadIdx.x] = a * x[threadIdx.x];
-}"#;
+pub(crate) const SOURCE: &str = include_str!("scale.hip");
+
+mod typed {
+    hip::include_kernels!("typed");
+}
 
 // As in `calls.c`.
 const ELEMENTS: usize = 1 << 18;
@@ -19,6 +21,7 @@ pub(crate) struct Ours {
     pub(crate) stream: Stream,
     pub(crate) code: CodeObject,
     kernel: Kernel,
+    typed: typed::scale,
     blas: Blas,
     plan: InPlacePlan<Complex32>,
     x: Buffer<f32>,
@@ -33,6 +36,7 @@ impl Ours {
         let code = rtc::Program::new(SOURCE).compile(device)?;
         Ok(Self {
             kernel: device.load(&code)?.kernel("scale")?,
+            typed: typed::scale::load(device)?,
             blas: Blas::new(&stream)?,
             plan: Transform::forward(&[POINTS]).plan_in_place(device)?,
             x: stream.alloc(ELEMENTS)?,
@@ -53,6 +57,23 @@ impl Ours {
 
     pub(crate) fn launch(&mut self, times: usize) {
         (0..times).for_each(|_| scale(&self.kernel, &self.stream, &self.x, &mut self.y));
+    }
+
+    pub(crate) fn typed_launch(&mut self, times: usize) {
+        for _ in 0..times {
+            // SAFETY: as in `scale`.
+            unsafe {
+                self.typed.launch(
+                    &self.stream,
+                    Grid::new(1, 64),
+                    &mut self.y,
+                    &self.x,
+                    2.0,
+                    64,
+                )
+            }
+            .unwrap();
+        }
     }
 
     pub(crate) fn gemm(&mut self, times: usize) {

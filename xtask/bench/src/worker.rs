@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
-use crate::{arrays, calls, collectives, ours, throughput};
+use crate::{arrays, calls, collectives, kernels, ours, throughput};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
@@ -25,7 +25,11 @@ pub(crate) enum Job {
     Throughput,
     /// The same on sizes that a simulator can manage, to try the code.
     TinyThroughput,
+    BuildUnary,
+    RustSaxpy,
     // These print the seconds that they took.
+    UnaryFromCode,
+    UnaryFromSource,
     Compile,
     FirstExpression,
     FirstWithHeaders,
@@ -56,6 +60,10 @@ impl Job {
             Self::FirstWithHeaders => time(arrays::first_use_with_headers()?),
             Self::Throughput => throughput::report(8192),
             Self::TinyThroughput => throughput::report(16),
+            Self::BuildUnary => kernels::build_unary(),
+            Self::RustSaxpy => kernels::rust_beside_hip(),
+            Self::UnaryFromCode => time(kernels::first_launch(&kernels::unary("native"))?),
+            Self::UnaryFromSource => time(kernels::first_launch(&kernels::unary("none"))?),
             Self::Compile => {
                 let device = Device::new(0)?;
                 device.target()?;

@@ -28,6 +28,15 @@ EXPORT char* rocm_kernel_shared_memory() {
     return memory;
 }
 
+// `core` compares slices with it.
+EXPORT int memcmp(const void* first, const void* second, size_t len) {
+    auto a = (const unsigned char*)first, b = (const unsigned char*)second;
+    for (size_t i = 0; i < len; i++) {
+        if (a[i] != b[i]) return a[i] - b[i];
+    }
+    return 0;
+}
+
 #define RELAXED __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT
 #define FETCH(name, type, T)                                                                       \
     EXPORT T rocm_kernel_fetch_##name##_##type(T* at, T value) { return __hip_atomic_fetch_##name(at, value, RELAXED); }

@@ -16,7 +16,7 @@ use crate::{Program, cargo};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
-/// LLVM compiles these for the GPU without complaint, to garbage or to a rough guess.
+/// LLVM compiles these for the GPU to garbage or to a rough guess, and complains of only some.
 const WRONG_MATH: [&str; 11] = [
     "llvm.exp.f64",
     "llvm.exp2.f64",
@@ -86,7 +86,12 @@ fn compile(package: &str, target: &str, compiler: &Compiler<'_>) -> Result<Made>
         String::from_utf8_lossy(&ended.stdout),
         String::from_utf8_lossy(&ended.stderr),
     );
-    if !ended.status.success() {
+    if let Some((_, rest)) = log.split_once("no libcall available for f") {
+        return Err(wrong_math(
+            package,
+            rest.split_whitespace().next().unwrap_or_default(),
+        ));
+    } else if !ended.status.success() {
         return Err(Error(format!(
             "{package} does not compile for {target}:\n{log}"
         )));
@@ -128,6 +133,8 @@ fn cargo_for(package: &str, target: &str, folder: &Path, library: &Path) -> Comm
         ]
         .map(String::from),
     );
+    // As Clang does. Otherwise a call to a function with a barrier may be copied into two branches.
+    flags.push("-Cllvm-args=-force-attribute=convergent".into());
 
     let mut cargo = tool("cargo");
     cargo.args([
@@ -211,10 +218,17 @@ fn sources_of(list: &Path) -> Vec<PathBuf> {
 /// Looks at the names in the optimised bitcode that the linker has left.
 fn check_math(package: &str, bitcode: &Path) -> Result<()> {
     let text = String::from_utf8_lossy(&store::read(bitcode)?).into_owned();
-    WRONG_MATH.iter().find(|name| text.contains(**name)).map_or(Ok(()), |name| {
-        let function = name.split('.').nth(1).unwrap_or_default();
-        Err(Error(format!(
-            "{package} uses LLVM's `{function}`, which gives wrong results on a GPU; use `rocm_kernel::Float`"
-        )))
-    })
+    match WRONG_MATH.iter().find(|name| text.contains(**name)) {
+        Some(name) => Err(wrong_math(
+            package,
+            name.split('.').nth(1).unwrap_or_default(),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn wrong_math(package: &str, function: &str) -> Error {
+    Error(format!(
+        "{package} uses LLVM's `{function}`, which gives wrong results on a GPU; use `rocm_kernel::Float`"
+    ))
 }

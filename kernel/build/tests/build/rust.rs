@@ -19,10 +19,10 @@ fn build() -> Build {
 #[test]
 #[ignore = "needs a GPU, ROCm 7, rust-src: run `cargo xtask test --full`"]
 fn kernels_in_rust_give_the_cpus_results() -> hip::Result<()> {
-    if std::env::var_os("WRONG_MATH").is_some() {
+    if let Ok(function) = std::env::var("WRONG_MATH") {
         assert_fails(
             build().bundle(),
-            "uses LLVM's `exp`, which gives wrong results",
+            &format!("uses LLVM's `{function}`, which gives wrong results"),
         );
         return Ok(());
     }
@@ -36,7 +36,9 @@ fn kernels_in_rust_give_the_cpus_results() -> hip::Result<()> {
     threads_meet(&bundle, &stream)?;
     atomics_lose_nothing(&bundle, &stream)?;
     assert_passes(&mut rerun());
-    assert_passes(rerun().env("WRONG_MATH", "1"));
+    for function in ["exp", "sin"] {
+        assert_passes(rerun().env("WRONG_MATH", function));
+    }
     Ok(())
 }
 

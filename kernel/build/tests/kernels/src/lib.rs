@@ -23,7 +23,7 @@ pub fn values(
     mut out: Each<f64>,
 ) {
     let all = [
-        f64::from(u8::from(flag)),
+        f64::from(u8::from(flag && odd[..3 + nothing.len()] != odd[3..6])),
         small.into(),
         nothing.len() as f64,
     ];
@@ -56,13 +56,13 @@ pub fn math(x: &[f64], mut single: Each<f32>, mut double: Each<f64>) {
         (*single, *double) = (all.0[which], all.1[which]);
     }
     #[cfg(target_arch = "amdgpu")]
-    if let (Some(double), Some(_)) = (double.get(), option_env!("WRONG_MATH")) {
-        *double = core::intrinsics::expf64(x[0]);
+    match (double.get(), option_env!("WRONG_MATH").map(str::as_bytes)) {
+        (Some(double), Some([b'e', ..])) => *double = core::intrinsics::expf64(x[0]),
+        (Some(double), Some(_)) => *double = core::intrinsics::sinf32(x[0] as f32).into(),
+        _ => {}
     }
 }
 
-/// Neither may be copied into the branches around it.
-#[inline(never)]
 fn meet(value: u64) -> u64 {
     barrier();
     wave::reduce(value, |a, b| a + b)
