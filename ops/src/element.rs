@@ -7,11 +7,13 @@ use hip::expression::{Arithmetic, Bitwise, Remainder, Shifts, Signed, Value};
 use hip::library::KernelType;
 use num_complex::{Complex32, Complex64};
 
+use crate::name::{Name, name};
+
 /// An element type, for the code that exists once for all of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Type {
     /// In the kernels' source.
-    pub(crate) name: &'static str,
+    pub(crate) name: &'static Name,
     pub(crate) bytes: usize,
 }
 
@@ -55,7 +57,7 @@ pub trait Float: Inexact + Real {}
 
 impl Sealed for bool {
     const TYPE: Type = Type {
-        name: "Bool",
+        name: name!("Bool"),
         bytes: 1,
     };
 }
@@ -76,7 +78,7 @@ macro_rules! numbers {
     (@classes $type:ty, [$($class:ident),*]) => { $(impl $class for $type {})* };
     ($classes:tt $($type:ty: $real:ty, $total:ty, $mean:ty;)*) => {$(
         impl Sealed for $type {
-            const TYPE: Type = Type { name: <$type>::NAME, bytes: size_of::<$type>() };
+            const TYPE: Type = Type { name: name!(<$type>::NAME), bytes: size_of::<$type>() };
         }
 
         impl Element for $type {

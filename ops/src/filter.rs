@@ -9,6 +9,7 @@ use crate::arguments::Untyped;
 use crate::assign::assign;
 use crate::computation::{outline, stream_into};
 use crate::element::{Sealed, Type};
+use crate::name::name;
 use crate::output::{Temporary, Writes, ensure_shape, read_densely, write_densely};
 use crate::plan::{Plan, Term};
 use crate::program::{Program, Setting, THREADS};
@@ -118,7 +119,8 @@ struct Choice<'a> {
 impl<'a> Choice<'a> {
     fn plan(self) -> Result<Plan<'a>> {
         let mut plan = Plan::default();
-        self.mask.inspect(|_| plan.push(Term::Call("pair", 2)));
+        self.mask
+            .inspect(|_| plan.push(Term::Call(name!("pair"), 2)));
         self.values.describe(&mut plan);
         self.mask.inspect(|mask| mask.describe(&mut plan));
         plan.ensure_whole(self.name).map(|()| plan)
@@ -192,7 +194,7 @@ fn drop_repeats(
     }
     let earlier = Strided::dense(sorted.bytes.slice(..len - element.bytes)?, element, shape);
     let later = Strided::dense(sorted.bytes.slice(element.bytes..)?, element, shape);
-    let mask = Apply(Function("is_distinct"), (later, earlier));
+    let mask = Apply(Function(name!("is_distinct")), (later, earlier));
     let choice = Choice {
         name: "unique",
         values: Root::view(&later),

@@ -72,6 +72,7 @@ mod histogram;
 mod index;
 mod layout;
 mod math;
+mod name;
 mod output;
 mod plan;
 mod program;

@@ -3,6 +3,7 @@
 use hip::expression::Apply;
 use num_complex::Complex;
 
+use crate::name::{Name, name};
 use crate::tree::Function;
 use crate::{Element, Expr, Expression, Float, Inexact, Input, Number, Real};
 
@@ -10,7 +11,7 @@ type Call<T, Operands> = Expr<T, Apply<Function, Operands>>;
 type Magnitude<E> = <<E as Expression>::Element as Number>::Real;
 
 #[inline]
-fn call<T, Operands>(name: &'static str, operands: Operands) -> Call<T, Operands> {
+fn call<T, Operands>(name: &'static Name, operands: Operands) -> Call<T, Operands> {
     Expr::new(Apply(Function(name), operands))
 }
 
@@ -26,7 +27,7 @@ macro_rules! functions {
         where
             Self::Element: $class,
         {
-            call(stringify!($name), (self.tree(), $($operand.into_node(),)*))
+            call(name!(stringify!($name)), (self.tree(), $($operand.into_node(),)*))
         }
     )*)*};
 }
@@ -196,7 +197,7 @@ pub trait Math: Expression {
     where
         Complex<Self::Element>: Element,
     {
-        call("with_im", (self.tree(), im.into_node()))
+        call(name!("with_im"), (self.tree(), im.into_node()))
     }
 
     /// `if_true` where this mask is true, and `if_false` elsewhere.
@@ -211,7 +212,7 @@ pub trait Math: Expression {
         Self: Expression<Element = bool>,
     {
         call(
-            "select",
+            name!("select"),
             (self.tree(), if_true.into_node(), if_false.into_node()),
         )
     }

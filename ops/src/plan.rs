@@ -7,6 +7,7 @@ use hip::{Slice, Stream};
 
 use crate::element::Type;
 use crate::layout::Layout;
+use crate::name::{Name, name};
 use crate::shape::Shape;
 use crate::tree::Root;
 use crate::view::Strided;
@@ -18,14 +19,14 @@ pub(crate) const MAX_SCALARS: usize = 64;
 /// With room for the few that we wrap around a user's.
 pub(crate) const MAX_TERMS: usize = 512 + 4;
 
-/// One node of a tree. Its operands follow it. Every name is one of our own.
+/// One node of a tree. Its operands follow it.
 #[derive(Clone, Copy, Debug)]
 pub enum Term {
-    Call(&'static str, u8),
-    Convert(&'static str),
+    Call(&'static Name, u8),
+    Convert(&'static Name),
     Leaf(u8),
     /// Its type, and its first word among the scalars'.
-    Scalar(&'static str, u8),
+    Scalar(&'static Name, u8),
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +69,7 @@ impl<'a> Leaf<'a> {
 
     pub(crate) fn counting(layout: &'a Layout) -> Self {
         let element = Type {
-            name: "Counter",
+            name: name!("Counter"),
             bytes: 0,
         };
         Self {

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Result;
 use crate::element::Type;
+use crate::name::Name;
 use crate::plan::{MAX_LEAVES, MAX_TERMS};
 use crate::source::Source;
 
@@ -40,25 +41,24 @@ impl Setting {
     }
 }
 
-/// Tells one compiled program from another. A name counts by its address, which is quicker than by
-/// its letters. At worst, two copies of a name make the same code load twice.
+/// Tells one compiled program from another.
 #[derive(Default)]
-pub(crate) struct Key(ArrayVec<usize, { 3 + 2 * (MAX_SETTINGS + MAX_LEAVES + MAX_TERMS) }>);
+pub(crate) struct Key(ArrayVec<u64, { 3 + MAX_SETTINGS + MAX_LEAVES + MAX_TERMS }>);
 
 impl Key {
     #[inline]
     pub(crate) fn push(&mut self, word: usize) {
-        self.0.push(word);
+        self.0.push(word as u64);
     }
 
+    /// `detail` has 16 bits, and the rest of the hash tells our few names apart.
     #[inline]
-    pub(crate) fn push_name(&mut self, name: &'static str, detail: usize) {
-        self.push(name.as_ptr().addr());
-        self.push(detail << 8 | name.len());
+    pub(crate) fn push_name(&mut self, name: &Name, detail: usize) {
+        self.0.push(name.hash & !0xffff | detail as u64);
     }
 }
 
-static LOADED: RwLock<FxHashMap<Box<[usize]>, &'static [Kernel]>> =
+static LOADED: RwLock<FxHashMap<Box<[u64]>, &'static [Kernel]>> =
     RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
 impl Program {
@@ -76,8 +76,11 @@ impl Program {
         let mut key = Key::default();
         key.push(std::ptr::from_ref(self).addr());
         key.push(device.ordinal());
-        for Setting::Type(_, Type { name: value, .. }) | Setting::Macro(_, value) in settings {
-            key.push_name(value, 0);
+        for setting in settings {
+            match setting {
+                Setting::Type(_, element) => key.push_name(element.name, 0),
+                Setting::Macro(_, value) => key.push_name(&Name::new(value), 0),
+            }
         }
         source.inspect(|source| source.add_to(&mut key));
         let known = LOADED

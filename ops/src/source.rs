@@ -105,7 +105,7 @@ impl<'p, 'a> Source<'p, 'a> {
                 Term::Call(name, operands) => key.push_name(name, usize::from(operands) << 2),
                 Term::Convert(name) => key.push_name(name, 1),
                 Term::Scalar(name, word) => key.push_name(name, usize::from(word) << 2 | 2),
-                Term::Leaf(index) => key.push_name("", usize::from(index) << 2 | 3),
+                Term::Leaf(index) => key.push(usize::from(index) << 2 | 3),
             }
         }
     }

@@ -7,6 +7,7 @@ use hip::{Slice, Stream};
 
 use crate::element::Type;
 use crate::layout::Layout;
+use crate::name::{Name, name};
 use crate::plan::{Extent, Leaf, Plan, Term};
 use crate::shape::Shape;
 use crate::view::Strided;
@@ -62,7 +63,7 @@ impl<'a> Root<'a> {
 
 /// A function of the kernels' source.
 #[derive(Clone, Copy, Debug)]
-pub struct Function(pub(crate) &'static str);
+pub struct Function(pub(crate) &'static Name);
 
 /// The conversion to an element type.
 #[derive(Clone, Copy, Debug)]
@@ -90,18 +91,18 @@ impl Callee for Operator {
     #[inline]
     fn term(self, operands: u8) -> Term {
         let name = match self {
-            Self::Add => "add",
-            Self::Sub => "subtract",
-            Self::Mul => "multiply",
-            Self::Div => "divide",
-            Self::Rem => "remainder",
-            Self::Neg => "negate",
-            Self::BitAnd => "bit_and",
-            Self::BitOr => "bit_or",
-            Self::BitXor => "bit_xor",
-            Self::Not => "bit_not",
-            Self::Shl => "shift_left",
-            Self::Shr => "shift_right",
+            Self::Add => name!("add"),
+            Self::Sub => name!("subtract"),
+            Self::Mul => name!("multiply"),
+            Self::Div => name!("divide"),
+            Self::Rem => name!("remainder"),
+            Self::Neg => name!("negate"),
+            Self::BitAnd => name!("bit_and"),
+            Self::BitOr => name!("bit_or"),
+            Self::BitXor => name!("bit_xor"),
+            Self::Not => name!("bit_not"),
+            Self::Shl => name!("shift_left"),
+            Self::Shr => name!("shift_right"),
         };
         Term::Call(name, operands)
     }
