@@ -1,8 +1,9 @@
 //! The folder that holds unpacked ROCms and the simulator's own files.
 
 use std::env;
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{DirBuilder, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -88,6 +89,20 @@ impl Cache {
         let folder = self.private_folder(&format!("rocm-{}", series.major()))?;
         Sysroot::new(folder, series, Contents::WithLibraries)
             .provide(&packages, self.machine.as_ref())
+    }
+
+    /// Unpacks `hipcc` if need be, and returns a folder that holds a program of that name.
+    pub(crate) fn hipcc(&self, series: Series) -> Result<PathBuf> {
+        let name = format!("hipcc-{}", series.major());
+        Sysroot::new(self.private_folder(&name)?, series, Contents::Whole)
+            .provide(&["hipcc"], self.machine.as_ref())?;
+        let folder = self.private_folder(&format!("{name}/bin"))?;
+        let mut script = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o700))
+            .tempfile_in(&folder)?;
+        script.write_all(include_bytes!("hipcc.sh"))?;
+        script.into_temp_path().persist(folder.join("hipcc"))?;
+        Ok(folder)
     }
 
     /// A folder of the cache that other users cannot write to, created if need be.

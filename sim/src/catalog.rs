@@ -98,6 +98,8 @@ pub enum Component {
     Rocthrust,
     /// Composable Kernel, for ROCm 7 only.
     ComposableKernel,
+    /// `hipcc` and its compiler, on the program's `PATH`. They take 800 MB, and come only when asked for.
+    Hipcc,
     /// AMD's `rocblas-test` and its data, which come only when asked for.
     RocblasTests,
     /// AMD's `rocfft-test`, which comes only when asked for.
@@ -170,6 +172,8 @@ impl Component {
             (Self::Hipcub, _) => &["libhipcub-dev", "librocprim-dev"],
             (Self::Rocthrust, _) => &["librocthrust-dev", "librocprim-dev"],
             (Self::ComposableKernel, _) => &["libcomposable-kernel-dev"],
+            // It has a folder of its own, as it brings the headers of a newer C library.
+            (Self::Hipcc, _) => &[],
             (Self::RocblasTests, Series::Six) => &["librocblas-dev", "librocblas4-tests"],
             (Self::RocblasTests, _) => &["librocblas-dev", "librocblas5-tests"],
             (Self::RocfftTests, _) => &["librocfft-dev", "librocfft0-tests"],

@@ -64,9 +64,18 @@ impl Simulation {
             None => installed_rocm()?,
             Some(_) => None,
         };
+        let mut search_path = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
         let prefix = match installed {
             Some(prefix) => prefix,
-            None => self.use_debians(&cache, &driver, &mut command)?,
+            None => {
+                let (series, usr) = cache.rocm(self.series, &self.components)?;
+                self.use_debians(&cache, series, &usr, &driver, &mut command)?;
+                if self.components.contains(&Component::Hipcc) {
+                    search_path.push(":");
+                    search_path.push(listable(&cache.hipcc(series)?)?);
+                }
+                usr
+            }
         };
         // Whatever the user has set, or a real GPU would later go by simulated timings. The cache's
         // name does not tell MIOpen's builds apart, so each install has its own.
@@ -77,17 +86,22 @@ impl Simulation {
         command
             .env("MIOPEN_USER_DB_PATH", &miopen)
             .env("MIOPEN_CUSTOM_CACHE_DIR", &miopen);
-        let mut search_path = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
         search_path.push(":");
         search_path.push(listable(&prefix)?.join("bin"));
         command.env("PATH", search_path);
         Ok(command)
     }
 
-    fn use_debians(&self, cache: &Cache, driver: &Path, command: &mut Command) -> Result<PathBuf> {
-        let (series, usr) = cache.rocm(self.series, &self.components)?;
+    fn use_debians(
+        &self,
+        cache: &Cache,
+        series: Series,
+        usr: &Path,
+        driver: &Path,
+        command: &mut Command,
+    ) -> Result<()> {
         let (libraries, loader) = ARCHITECTURE;
-        let libraries = listable(&usr)?.join(libraries);
+        let libraries = listable(usr)?.join(libraries);
         let mut library_path = vec![libraries.clone()];
         let references = self.components.iter().filter_map(|it| it.reference_blas());
         library_path.extend(references.map(|folder| libraries.join(folder)));
@@ -96,7 +110,7 @@ impl Simulation {
             .env("LD_AUDIT", with_first("LD_AUDIT", driver))
             .env("ROCM_SIM_LOADER", libraries.join(loader))
             .env("ROCM_SIM_LIBRARY_PATH", env::join_paths(library_path)?)
-            .env("ROCM_PATH", &usr)
+            .env("ROCM_PATH", usr)
             .env("MIOPEN_SYSTEM_DB_PATH", usr.join("share/miopen/db"))
             // Debian's MIOpen lists solvers whose assembly it lacks, and a search fails at the first.
             .env("MIOPEN_DEBUG_GCN_ASM_KERNELS", "0")
@@ -109,7 +123,7 @@ impl Simulation {
                 cache.private_folder("kernels")?.join(file),
             );
         }
-        Ok(usr)
+        Ok(())
     }
 }
 

@@ -30,6 +30,8 @@ pub(crate) enum Contents {
     /// test suites depend on. Other `-dev` packages stay out: a newer C library's headers
     /// would break the host's compiler.
     WithLibraries,
+    /// The named packages, and all that they depend on.
+    Whole,
 }
 
 #[derive(Debug)]
@@ -162,10 +164,11 @@ impl Sysroot {
     }
 
     fn plan(&self, apt: &Apt<'_>, wanted: &[&str]) -> Result<Vec<Archive>> {
-        let mut archives = apt.archives(wanted)?;
-        if self.contents == Contents::NamedOnly {
-            return Ok(archives);
-        }
+        let mut archives = match self.contents {
+            Contents::NamedOnly => return apt.archives(wanted),
+            Contents::Whole => return apt.archives_with_dependencies(wanted),
+            Contents::WithLibraries => apt.archives(wanted)?,
+        };
         let is_dev = |package: &str| package.ends_with("-dev");
         let described: Vec<_> = archives.iter().filter(|a| is_dev(&a.package)).collect();
         let dependencies = apt.direct_dependencies(&described)?;
