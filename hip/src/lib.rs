@@ -66,6 +66,8 @@ pub use device::{
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use event::{Completion, Event};
 pub use fp8::{F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Fp8};
+#[doc(hidden)]
+pub use graph::OpenCapture;
 pub use graph::{Graph, GraphBuilder, Node, NodeKind, Update, is_capturing};
 #[cfg(feature = "f16")]
 pub use half::{bf16, f16};

@@ -88,12 +88,11 @@ impl Capture {
 
     #[cold]
     fn find(stream: &Stream) -> Option<Rc<Self>> {
-        CAPTURES.with_borrow(|captures| {
-            captures
-                .iter()
-                .rfind(|capture| capture.stream == *stream)
-                .cloned()
-        })
+        let found = CAPTURES.try_with(|captures| {
+            let is_wanted = |capture: &&Rc<Self>| capture.stream == *stream;
+            captures.borrow().iter().rfind(is_wanted).cloned()
+        });
+        found.ok().flatten()
     }
 
     /// As [`of`](Self::of). Work on any other stream is an error during a capture, since it would
@@ -196,7 +195,10 @@ impl Diversion {
 impl Drop for Diversion {
     fn drop(&mut self) {
         DEPTH.set(DEPTH.get() - 1);
-        let _ours = CAPTURES.with_borrow_mut(Vec::pop);
+        // An `OpenCapture` may end out of turn, or after the thread's list has gone.
+        let _ = CAPTURES.try_with(|captures| {
+            (captures.borrow_mut()).retain(|capture| !Rc::ptr_eq(capture, &self.0));
+        });
     }
 }
 
@@ -247,6 +249,13 @@ impl Recording {
         lock(&SPARE_STREAMS).push(capture.private.clone());
         Ok((graph, capture.notes.take()))
     }
+
+    /// Ends a capture into a new graph.
+    fn describe(mut self) -> Result<Description> {
+        let (graph, notes) = self.end()?;
+        // SAFETY: HIP has handed the new graph over.
+        Description::of(unsafe { RawGraph::new(graph) }, notes)
+    }
 }
 
 impl Drop for Recording {
@@ -266,12 +275,9 @@ pub(super) fn record<R, E: From<Error>>(
     stream: &Stream,
     record: impl FnOnce() -> Result<R, E>,
 ) -> Result<(Description, R), E> {
-    let mut recording = Recording::begin(stream, None)?;
+    let recording = Recording::begin(stream, None)?;
     let value = record()?;
-    let (graph, notes) = recording.end()?;
-    // SAFETY: HIP has handed the new graph over.
-    let graph = unsafe { RawGraph::new(graph) };
-    Ok((Description::of(graph, notes)?, value))
+    Ok((recording.describe()?, value))
 }
 
 /// Runs `record` with this thread's work on `stream` going into `graph`, apart from its other
@@ -294,6 +300,29 @@ pub(super) fn rehearse<R>(
     let diversion = Diversion::begin(stream, stream.clone())?;
     let value = submit()?;
     Ok((diversion.0.notes.take().holdings, value))
+}
+
+/// A capture that lasts until it is ended or dropped, for an API that has no closure to put it in.
+#[doc(hidden)]
+pub struct OpenCapture(Recording);
+
+impl OpenCapture {
+    /// As the start of [`Stream::capture`].
+    pub fn begin(stream: &Stream) -> Result<Self> {
+        Recording::begin(stream, None).map(Self)
+    }
+
+    /// As the end of [`Stream::capture`].
+    pub fn end(self) -> Result<Graph> {
+        let stream = self.0.diversion.0.stream.clone();
+        Graph::new(&stream, self.0.describe()?)
+    }
+}
+
+impl std::fmt::Debug for OpenCapture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "OpenCapture({:?})", self.0.diversion.0.stream)
+    }
 }
 
 impl Stream {

@@ -21,6 +21,7 @@ use std::sync::{Mutex, MutexGuard};
 
 pub use builder::GraphBuilder;
 pub(crate) use capture::Capture;
+pub use capture::OpenCapture;
 pub use capture::is_capturing;
 pub use capture::refuse_capture;
 use description::Description;

@@ -10,6 +10,7 @@ mod ipc_event;
 mod ipc_handle;
 mod ipc_memory;
 mod raw;
+mod untyped;
 
 pub use foreign::{Foreign, ForeignHostBuffer};
 pub use ipc_event::IpcEvent;

@@ -1,5 +1,6 @@
 //! `cargo xtask conformance`: runs samples of other people's test suites on the simulator.
 
+mod crates;
 mod folder;
 mod ggml;
 mod gtest;
@@ -26,22 +27,30 @@ use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use rocm_sim::Model;
 
+use crate::crates::Crates;
 use crate::report::Report;
 use crate::suite::Suite;
 
 /// A case that takes longer is named as it ends.
 const SLOW: Duration = Duration::from_secs(10);
 
-/// Runs a seeded sample of small cases from AMD's and ggml's tests on the simulator.
+/// Runs a seeded sample of small cases from AMD's and ggml's tests on the simulator, or the tests of
+/// crates that were written for CUDA.
 #[derive(Debug, Parser)]
 #[command(name = "cargo xtask conformance", bin_name = "cargo xtask conformance")]
 struct Options {
+    /// Run the GPU tests of these crates, on the drop-in for cudarc
+    #[arg(conflicts_with_all = ["suite", "size", "cases", "seed"])]
+    crates: Option<Crates>,
+    /// Run only those of them whose names contain one of these
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
     /// Decides which cases are drawn
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u32,
-    /// The model of GPU
-    #[arg(long, value_name = "MODEL", default_value = "mi210")]
-    gpu: Model,
+    /// The model of GPU [default: mi210, and for crates rx7900xtx too]
+    #[arg(long, value_name = "MODEL")]
+    gpu: Option<Model>,
     /// Run only this library's suite
     #[arg(long, value_name = "LIBRARY")]
     suite: Option<Suite>,
@@ -57,6 +66,16 @@ struct Options {
     time_limit: u32,
 }
 
+impl Options {
+    fn model(&self) -> Model {
+        self.gpu.unwrap_or(Model::Mi210)
+    }
+
+    fn time_limit(&self) -> Duration {
+        Duration::from_secs(self.time_limit.into())
+    }
+}
+
 fn main() -> ExitCode {
     run(&Options::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
@@ -65,17 +84,25 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
+    if let Some(crates) = options.crates {
+        let models = match options.gpu {
+            Some(model) => vec![model],
+            None => vec![Model::Mi210, Model::Rx7900xtx],
+        };
+        let passes = crates.run(&models, &options.filters, options.time_limit())?;
+        return Ok(ExitCode::from(u8::from(!passes)));
+    }
     let suites = match &options.suite {
         Some(suite) => std::slice::from_ref(suite),
         None => Suite::value_variants(),
     };
     let mut reports = Vec::new();
     for &suite in suites {
-        if !suite.has_code_for(options.gpu) {
+        if !suite.has_code_for(options.model()) {
             let lack = format!(
                 "{suite} cannot run on {}: Debian's build has no code for {}",
-                options.gpu.name(),
-                options.gpu.target()
+                options.model().name(),
+                options.model().target()
             );
             ensure!(options.suite.is_none(), lack);
             println!("\n{lack}");
@@ -88,7 +115,7 @@ fn run(options: &Options) -> Result<ExitCode> {
     }
     println!(
         "\nOn a simulated {}, with seed {}:",
-        options.gpu.name(),
+        options.model().name(),
         options.seed
     );
     print!("{}", report::table(&reports));
@@ -99,8 +126,7 @@ fn run(options: &Options) -> Result<ExitCode> {
 
 fn run_suite(suite: Suite, options: &Options) -> Result<Report> {
     let scratch = tempfile::tempdir()?;
-    let time_limit = Duration::from_secs(options.time_limit.into());
-    let mut program = suite.program(options.gpu, scratch.path(), time_limit)?;
+    let mut program = suite.program(options.model(), scratch.path(), options.time_limit())?;
     let mut sample = suite.draw(&mut program, options.seed)?;
     let mut required = suite.required_passes();
     let drawn = sample.cases.len();
@@ -126,7 +152,7 @@ fn run_suite(suite: Suite, options: &Options) -> Result<Report> {
 
     let total = sample.cases.len();
     eprintln!("{suite}: running {total} of the sample's {drawn} cases");
-    let mut report = Report::new(suite, options.gpu, required, sample.excluded);
+    let mut report = Report::new(suite, options.model(), required, sample.excluded);
     let mut done = 0;
     let mut clock = Instant::now();
     suite.run(&program, &sample.cases, |outcome| {
