@@ -114,6 +114,8 @@ fn no_rust_block_escapes_the_doctests() {
             let mut words = fence.split(',');
             let is_sound = match words.next().unwrap() {
                 "rust" => words.all(is_known),
+                // `cargo xtask conformance candle` runs that page's program.
+                "rs" => path.ends_with("guide/candle.md"),
                 language => ["console", "cpp", "sh", "text", "toml"].contains(&language),
             };
             assert!(is_sound, "{}: ```{fence}", path.display());

@@ -33,6 +33,14 @@ pub(crate) fn peer(name: &str) -> Result<PathBuf> {
     Ok(library)
 }
 
+/// Builds the program that measures candle, and gives its path.
+pub(crate) fn candle() -> Result<PathBuf> {
+    let target = env::current_exe()?.with_file_name("candle");
+    let mut build = cargo("build", &workspace().join("xtask/bench/candle"));
+    output_of(build.args(["--release", "--target-dir"]).arg(&target))?;
+    Ok(target.join("release/bench-candle"))
+}
+
 const WITH_OURS: &str = "
 use rocblas::{Blas, View, ViewMut};
 

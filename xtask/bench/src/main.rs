@@ -4,6 +4,7 @@ mod arrays;
 mod builds;
 mod calls;
 mod collectives;
+mod drop_in;
 mod foreign;
 mod heap;
 mod kernels;
@@ -48,6 +49,8 @@ struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Calls,
+    Cudarc,
+    Candle,
     Peers,
     Scaling,
     Collectives,
@@ -85,6 +88,8 @@ impl Options {
     fn measure(&self, part: Part) -> Result<()> {
         match part {
             Part::Calls => worker::show(&mut self.dry_run(Job::Calls)?),
+            Part::Cudarc => worker::show(&mut self.dry_run(Job::DropIn)?),
+            Part::Candle => self.candle(),
             Part::Scaling => worker::show(&mut self.dry_run(Job::Scaling)?),
             Part::Collectives => self.compared_collectives(),
             Part::Arrays => self.arrays(),
@@ -120,6 +125,14 @@ impl Options {
         let mut command = self.simulated(job)?;
         command.env("ROCM_SIM_DRY_RUN", "1");
         Ok(command)
+    }
+
+    fn candle(&self) -> Result<()> {
+        let mut command = Command::new(&self.simulator);
+        command
+            .args(["--with=rocblas", "--"])
+            .arg(builds::candle()?);
+        worker::show(command.env("ROCM_SIM_DRY_RUN", "1"))
     }
 
     fn compared_collectives(&self) -> Result<()> {

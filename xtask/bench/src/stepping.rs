@@ -13,8 +13,9 @@ static STEPS: AtomicUsize = AtomicUsize::new(0);
 /// Where this program's code starts and ends, and the address of the last step.
 static OWN_CODE: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 static LAST: AtomicUsize = AtomicUsize::new(0);
-/// The first addresses that were reached on leaving this program's code.
-static EXITS: [AtomicUsize; 64] = [const { AtomicUsize::new(0) }; 64];
+/// The first addresses that were reached on leaving this program's code, each with the steps that
+/// followed outside it.
+static EXITS: [[AtomicUsize; 2]; 1 << 16] = [const { [const { AtomicUsize::new(0) }; 2] }; 1 << 16];
 static EXIT_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 pub(crate) fn instructions_in(work: &mut dyn FnMut()) -> usize {
@@ -27,7 +28,13 @@ pub(crate) fn instructions_in(work: &mut dyn FnMut()) -> usize {
 
 /// The exported functions of other libraries that this program's code calls in `work`.
 pub(crate) fn calls_in(work: &mut dyn FnMut()) -> Vec<String> {
-    instructions_in(work);
+    let (_, calls) = instructions_and_calls_in(work);
+    calls.into_iter().map(|(name, _)| name).collect()
+}
+
+/// All instructions, and each of [`calls_in`] with those that it took.
+pub(crate) fn instructions_and_calls_in(work: &mut dyn FnMut()) -> (usize, Vec<(String, usize)>) {
+    let instructions = instructions_in(work);
     let name_at = |exit: &AtomicUsize| {
         // SAFETY: zeros are a valid `Dl_info`, and a name that it gets is a C string.
         unsafe {
@@ -40,11 +47,9 @@ pub(crate) fn calls_in(work: &mut dyn FnMut()) -> Vec<String> {
             })
         }
     };
-    EXITS
-        .iter()
-        .take(EXIT_COUNT.load(Relaxed))
-        .filter_map(name_at)
-        .collect()
+    let exits = EXITS.iter().take(EXIT_COUNT.load(Relaxed));
+    let calls = exits.filter_map(|[exit, steps]| Some((name_at(exit)?, steps.load(Relaxed))));
+    (instructions, calls.collect())
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -69,9 +74,15 @@ mod x86 {
         let own = OWN_CODE[0].load(Relaxed)..OWN_CODE[1].load(Relaxed);
         if own.contains(&last)
             && !own.contains(&now)
-            && let Some(exit) = EXITS.get(EXIT_COUNT.fetch_add(1, Relaxed))
+            && let Some([exit, steps]) = EXITS.get(EXIT_COUNT.fetch_add(1, Relaxed))
         {
             exit.store(now, Relaxed);
+            steps.store(0, Relaxed);
+        }
+        if !own.contains(&now)
+            && let Some([_, steps]) = EXITS.get(EXIT_COUNT.load(Relaxed).wrapping_sub(1))
+        {
+            steps.fetch_add(usize::from(now != last), Relaxed);
         }
     }
 

@@ -12,10 +12,13 @@ use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
 use crate::{arrays, calls, collectives, kernels, ours, throughput};
+use crate::{arrays, calls, collectives, ours, throughput};
+use crate::{calls, collectives, drop_in, ours, throughput};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
     Calls,
+    DropIn,
     Peer,
     Scaling,
     Collectives,
@@ -50,6 +53,7 @@ impl Job {
     pub(crate) fn perform(self, peer: Option<&Path>) -> Result<()> {
         match self {
             Self::Calls => calls::beside_c(),
+            Self::DropIn => drop_in::beside_c(),
             Self::Peer => calls::beside_peer(peer.context("no peer is named")?),
             Self::Scaling => calls::at_ten_times_the_size(),
             Self::Collectives => collectives::beside_unchecked(),

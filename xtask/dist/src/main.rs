@@ -2,6 +2,7 @@
 
 mod guide;
 mod package;
+mod patch;
 mod process;
 mod registry;
 mod snapshot;
@@ -83,6 +84,10 @@ fn run(options: &Options) -> Result<()> {
             user.consult_doctor(&source)?;
             step(&format!("testing a crate that depends on {source}"));
             user.follow(&guide, &source)?;
+            if let Source::Git { url } = &source {
+                step(&format!("patching cudarc and cudaforge from {source}"));
+                user.patch(&patch::files(&repository, url)?, &source)?;
+            }
         }
     }
     step(&format!("{} packages passed", packages.len()));

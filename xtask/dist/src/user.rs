@@ -167,6 +167,23 @@ impl User {
         Ok(())
     }
 
+    /// Makes a crate of these files, and runs it on the simulator that came from `source`.
+    pub(crate) fn patch(&self, files: &[(&str, String)], source: &Source) -> Result<()> {
+        let folder = self.root(source).join("patched");
+        for (name, text) in files {
+            write(&folder.join(name), text)?;
+        }
+        let runner = "target.'cfg(unix)'.runner = ['rocm-sim', '--with=hip', '--']";
+        let output = run(self
+            .cargo(&folder, source)?
+            .args(["run", "--quiet", "--config", runner]))?;
+        ensure!(
+            output == crate::patch::OUTPUT,
+            "the patched crate printed {output:?}"
+        );
+        Ok(())
+    }
+
     /// Holds all that was installed from `source`, so that the other source cannot stand in.
     fn root(&self, source: &Source) -> PathBuf {
         self.home.join(source.name())

@@ -11,6 +11,10 @@ use super::workspace::{Executable, Workspace, checkout};
 const PACKAGES: [&str; 2] = ["candle-core", "candle-nn"];
 const LIBRARIES: &[Component] = &[Component::Rocblas, Component::Rocrand];
 
+/// The CPU's products are the references, and take minutes without optimisation.
+const PROFILES: &str = "[profile.dev.package.gemm-common]\nopt-level = 2\n\
+                        [profile.dev.package.gemm-f32]\nopt-level = 2\n";
+
 /// The example is a member too, so that candle is built once for both.
 fn build() -> Result<Vec<Executable>> {
     let workspace = Workspace::new("candle")?;
@@ -22,12 +26,21 @@ fn build() -> Result<Vec<Executable>> {
     workspace.write("llama/Cargo.toml", package)?;
     workspace.copy(&example.join("src"), "llama/src")?;
     workspace.copy(&example.join("tests"), "llama/tests")?;
+    let page = fs::read_to_string(checkout().join("docs/guide/candle.md"))?;
+    let program = page
+        .split("```")
+        .find_map(|block| block.strip_prefix("rs\n"));
+    let program = program.context("the manual's page has no program")?;
+    let test = format!("{program}#[test] fn its_program_runs() {{ main().unwrap() }}");
+    workspace.write("llama/tests/manual.rs", test)?;
     for name in PACKAGES {
         workspace.copy(&workspace.fetch(name, "0.11")?, name)?;
     }
-    workspace.describe(&[PACKAGES[0], PACKAGES[1], "llama"], &PACKAGES)?;
+    workspace.describe(&[PACKAGES[0], PACKAGES[1], "llama"], &PACKAGES, PROFILES)?;
 
-    let mut programs = vec!["--test=candle".to_owned()];
+    let mut programs = ["--test=candle", "--test=manual"]
+        .map(String::from)
+        .to_vec();
     for name in PACKAGES {
         for entry in fs::read_dir(workspace.folder.join(name).join("tests"))? {
             let path = entry?.path();

@@ -72,9 +72,12 @@ const OTHER_EXAMPLES: [&str; 2] = ["08-cupti.rs", "cufile-copy.rs"];
 
 const TAKE_TURNS: &str = "two streams that read one slice take turns, as a slice has no events";
 const LEFT_OUT: &[LeftOut] = &[
+    (
+        "test_large_launches",
+        "it wants NVIDIA's sin(1), and AMD's is the nearer f32",
+    ),
     ("test_par_launch", TAKE_TURNS),
     ("test_multi_stream_concurrent_reads", TAKE_TURNS),
-    ("test_post_alloc_memory", "freed memory stays in the cache"),
     (
         "are_faster_than_write_combined",
         "pinned memory is never write-combined",
@@ -115,7 +118,7 @@ pub(super) fn plan() -> Result<Plan> {
     let kernels = cudaforge::KernelBuilder::new().source_files([examples.join("sin.cu")]);
     kernels.out_dir(&examples).build_ptx()?;
 
-    workspace.describe(&[PACKAGE], &[])?;
+    workspace.describe(&[PACKAGE], &[], "")?;
     let mut cases = Vec::new();
     for program in workspace.build(&["build", "--tests", "--examples"])? {
         match program.is_test {
@@ -144,6 +147,6 @@ fn module(library: &str, file: &str, text: &str) -> Option<String> {
     let (name, layer) = (file.replace('/', "_"), file.split('/').next()?);
     Some(format!(
         "pub mod {name} {{ pub use cudarc::{library}::{{{layer}::*, result, sys}};\n\
-         use cudarc::driver::safe::*; use std::sync::Arc;\n{tests}}}\n"
+         use cudarc::driver::safe::*; use std::{{ffi::CStr, sync::Arc}};\n{tests}}}\n"
     ))
 }

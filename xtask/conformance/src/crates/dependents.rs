@@ -43,7 +43,7 @@ pub(super) fn plan() -> Result<Plan> {
         workspace.copy(&workspace.fetch("xn", "=0.2.13")?, "xn")?;
     }
     workspace.write("xn-tests/Cargo.toml", XN_TESTS)?;
-    workspace.describe(&["kornia-tensor", "xn-tests"], &["xn"])?;
+    workspace.describe(&["kornia-tensor", "xn-tests"], &["xn"], "")?;
 
     let mut cases = Vec::new();
     for program in workspace.build(&[

@@ -9,11 +9,6 @@ use serde_json::Value;
 
 use super::Case;
 
-/// The CPU's products are the references, and take minutes without optimisation.
-const PROFILE: &str = "[profile.dev]\ndebug = false\n\
-                       [profile.dev.package.gemm-common]\nopt-level = 2\n\
-                       [profile.dev.package.gemm-f32]\nopt-level = 2\n";
-
 pub(super) fn checkout() -> &'static Path {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     package
@@ -108,10 +103,15 @@ impl Workspace {
     }
 
     /// `replaced` are folders here that take the place of the registry's packages of their names.
-    pub(super) fn describe(&self, members: &[&str], replaced: &[&str]) -> Result<()> {
+    pub(super) fn describe(
+        &self,
+        members: &[&str],
+        replaced: &[&str],
+        profiles: &str,
+    ) -> Result<()> {
         let excluded = Vec::from_iter(replaced.iter().filter(|it| !members.contains(it)));
         let mut manifest = format!(
-            "[workspace]\nresolver = \"3\"\nmembers = {members:?}\nexclude = {excluded:?}\n{PROFILE}[patch.crates-io]\n"
+            "[workspace]\nresolver = \"3\"\nmembers = {members:?}\nexclude = {excluded:?}\n[profile.dev]\ndebug = false\n{profiles}[patch.crates-io]\n"
         );
         for name in replaced {
             manifest += &format!("{name} = {{ path = {name:?} }}\n");

@@ -75,10 +75,12 @@ pub unsafe fn memory_free(device_ptr: CUdeviceptr) -> Result<(), DriverError> {
     unsafe { free_sync(device_ptr) }
 }
 
-/// The current device's free and total bytes. What the cache holds counts as taken.
+/// The current device's free and total bytes. What the cache holds counts as free, since an
+/// allocation that needs it gets it.
 pub fn mem_get_info() -> Result<(usize, usize), DriverError> {
-    let info = Queue::current_device()?.memory_info().told()?;
-    Ok((info.free, info.total))
+    let device = Queue::current_device()?;
+    let info = device.memory_info().told()?;
+    Ok((info.free + device.cache_stats().told()?.cached, info.total))
 }
 
 /// Queues the setting of bytes.

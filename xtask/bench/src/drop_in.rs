@@ -1,0 +1,81 @@
+//! The host's cost of a launch through the drop-in for cudarc.
+
+use anyhow::Result;
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+
+use crate::foreign::Foreign;
+use crate::ours::Ours;
+use crate::report::row;
+use crate::timing::{Contender, compare};
+use crate::{heap, stepping};
+
+const SHAPE: LaunchConfig = LaunchConfig {
+    grid_dim: (1, 1, 1),
+    block_dim: (64, 1, 1),
+    shared_mem_bytes: 0,
+};
+
+pub(crate) fn beside_c() -> Result<()> {
+    let ours = Ours::new()?;
+    let (c, context) = (Foreign::plain_c(&ours)?, CudaContext::new(0)?);
+    // SAFETY: it is dropped before `ours`, whose stream C has too.
+    let stream = unsafe { context.wrap_borrowed_stream(ours.stream.as_raw().cast()) };
+    // With a second stream, cudarc would record an event for each slice.
+    let _second = context.new_stream()?;
+    let module = context.load_module(Ptx::from_binary(ours.code.as_bytes().into()))?;
+    let kernel = module.load_function("scale")?;
+    let (x, mut y) = (
+        stream.alloc_zeros::<f32>(64)?,
+        stream.alloc_zeros::<f32>(64)?,
+    );
+    let mut launch = |times| {
+        for _ in 0..times {
+            let mut launch = stream.launch_builder(&kernel);
+            launch.arg(&mut y).arg(&x).arg(&2.0f32).arg(&64u32);
+            // SAFETY: both have the 64 elements that the kernel touches.
+            unsafe { launch.launch(SHAPE) }.unwrap();
+        }
+    };
+
+    let (theirs, settle) = (c.work("launch")?, c.settle()?);
+    let settle = &|| settle();
+    let [drop_in, plain] = compare([
+        Contender {
+            work: &mut launch,
+            settle,
+        },
+        Contender {
+            work: &mut |times| theirs(times),
+            settle,
+        },
+    ]);
+    let (figure, is_met) = (
+        drop_in.describe_ratio_to(plain),
+        drop_in.steady_ratio_to(plain) <= 1.1,
+    );
+    row(
+        "launch through the drop-in for cudarc",
+        &figure,
+        "at most 1.1x C",
+        is_met,
+    );
+    let allocations = heap::allocations_in(|| launch(16));
+    row(
+        "  its heap allocations",
+        &format!("{allocations} in 16 calls"),
+        "none",
+        allocations == 0,
+    );
+    if stepping::IS_POSSIBLE {
+        let mut calls = stepping::calls_in(&mut || launch(1));
+        calls.retain(|call| call.starts_with("hip") && call != "hipGetDevice");
+        row(
+            "  its calls of ROCm",
+            &calls.join(" "),
+            "C's, and no event",
+            calls == ["hipModuleLaunchKernel"],
+        );
+    }
+    Ok(())
+}
