@@ -14,6 +14,7 @@ use rocblas::{Blas, View, ViewMut};
 use crate::{arrays, calls, collectives, kernels, ours, throughput};
 use crate::{arrays, calls, collectives, ours, throughput};
 use crate::{calls, collectives, drop_in, ours, throughput};
+use crate::{arrays, calls, collectives, drop_in, ours, throughput};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
