@@ -10,10 +10,14 @@
 //!
 //! # Soundness
 //!
-//! A few of cudarc's safe functions cannot be made sound, and are as unsound here: loading a binary
-//! module, a copy to the host of a type with invalid bit patterns such as `bool`, a host view of
-//! memory that a graph writes, a copy into a shared `UnifiedView`, a view of a module's global, and a call between `nccl::group_start`
-//! and `group_end`, which outlives its borrows.
+//! A few of cudarc's safe functions cannot be made sound, and are as unsound here:
+//!
+//! - loading a binary module, which ROCm trusts;
+//! - a copy to the host of a type with invalid bit patterns such as `bool`, or into a shared
+//!   `UnifiedView`;
+//! - a host view of memory that a graph writes, and a view of a module's global;
+//! - whatever takes your own implementation of `DevicePtr`;
+//! - a call between `nccl::group_start` and `group_end`, which outlives its borrows.
 
 #[macro_use]
 mod status;

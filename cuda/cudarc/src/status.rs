@@ -125,3 +125,17 @@ impl<T, Cause> Told<T, Cause> for Result<T, Cause> {
         self.map_err(E::from_cause)
     }
 }
+
+/// Frees what a handle points to. CUDA answers a null one with an error, and programs count on that.
+///
+/// # Safety
+///
+/// `handle` is null, or from a `Box<T>` that nothing uses any more.
+pub(crate) unsafe fn destroy<T>(handle: *mut T) -> Result<(), &'static str> {
+    if handle.is_null() {
+        return Err("the handle is null");
+    }
+    // SAFETY: the caller's promise.
+    drop(unsafe { Box::from_raw(handle) });
+    Ok(())
+}

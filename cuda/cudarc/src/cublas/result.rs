@@ -37,8 +37,9 @@ pub fn create_handle() -> Result<cublasHandle_t, CublasError> {
 /// Frees a handle from [`create_handle`].
 pub unsafe fn destroy_handle(handle: cublasHandle_t) -> Result<(), CublasError> {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(handle.cast::<Handle>()) });
-    Ok(())
+    unsafe { crate::status::destroy(handle.cast::<Handle>()) }
+        .map_err(crate::matrix::invalid)
+        .told()
 }
 
 /// Sets the stream of its later work.

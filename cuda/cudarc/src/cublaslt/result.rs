@@ -46,8 +46,7 @@ macro_rules! destructors {
         /// Frees it.
         pub unsafe fn $name(handle: $handle) -> Result<(), CublasError> {
             // SAFETY: the caller's promise.
-            drop(unsafe { Box::from_raw(handle.cast::<$type>()) });
-            Ok(())
+            unsafe { crate::status::destroy(handle.cast::<$type>()) }.map_err(invalid).told()
         }
     )*};
 }

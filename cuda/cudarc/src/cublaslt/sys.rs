@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use super::log;
 pub use crate::driver::sys::{CUstream as cudaStream_t, CUstream_st};
 use crate::matrix::invalid;
-pub use crate::matrix::{cublasComputeType_t, cudaDataType, cudaDataType_t};
+pub use crate::matrix::{cublasComputeType_t, cublasOperation_t, cudaDataType, cudaDataType_t};
 use crate::status::{Told, lock};
 
 crate::matrix::cublas_status!();

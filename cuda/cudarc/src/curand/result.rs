@@ -123,8 +123,8 @@ pub unsafe fn set_stream(
 /// Frees it.
 pub unsafe fn destroy_generator(generator: curandGenerator_t) -> Result<(), CurandError> {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(generator.cast::<Mutex<State>>()) });
-    Ok(())
+    unsafe { crate::status::destroy(generator.cast::<Mutex<State>>()) }
+        .map_err(|cause| CurandError::because(CURAND_STATUS_NOT_INITIALIZED, cause))
 }
 
 unsafe fn draw<T: Pod>(

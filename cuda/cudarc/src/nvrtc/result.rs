@@ -81,8 +81,8 @@ pub unsafe fn compile_program<O: Clone + Into<Vec<u8>>>(
 /// Frees it.
 pub unsafe fn destroy_program(prog: nvrtcProgram) -> Result<(), NvrtcError> {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(prog.cast::<Program>()) });
-    Ok(())
+    unsafe { crate::status::destroy(prog.cast::<Program>()) }
+        .map_err(|cause| NvrtcError::because(nvrtcResult::NVRTC_ERROR_INVALID_PROGRAM, cause))
 }
 
 /// The text that stands in for PTX, with a NUL at its end.

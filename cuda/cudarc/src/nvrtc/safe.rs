@@ -21,7 +21,7 @@ pub(crate) enum Contents {
     Compiled(String),
     Text(String),
     File(PathBuf),
-    Binary(Vec<u8>),
+    Binary(#[cfg_attr(not(feature = "driver"), allow(dead_code))] Vec<u8>),
 }
 
 impl Ptx {

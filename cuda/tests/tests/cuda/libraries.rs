@@ -1,5 +1,7 @@
 //! cuBLAS, cuBLASLt, cuRAND and NCCL.
 
+use std::ptr::null_mut;
+
 use cudarc::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig, StridedBatchedConfig};
 use cudarc::cublaslt::{Activation, CudaBlasLT, Matmul, MatmulConfig};
@@ -190,4 +192,28 @@ fn one_thread_drives_two_ranks_in_a_group() -> Outcome {
         assert_eq!(stream.clone_dtoh(&gathered[index])?, [1, 2, 10, 20]);
     }
     Ok(())
+}
+
+/// xn's `Drop` passes one.
+#[test]
+fn destroying_a_null_handle_is_an_error() {
+    // SAFETY: null is checked.
+    unsafe {
+        assert_fails(
+            cudarc::cublaslt::result::destroy_handle(null_mut()),
+            "is null",
+        );
+        assert_fails(
+            cudarc::cublas::result::destroy_handle(null_mut()),
+            "is null",
+        );
+        assert_fails(
+            cudarc::curand::result::destroy_generator(null_mut()),
+            "is null",
+        );
+        assert_fails(
+            cudarc::driver::result::event::destroy(null_mut()),
+            "is null",
+        );
+    }
 }

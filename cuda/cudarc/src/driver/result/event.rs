@@ -39,6 +39,5 @@ pub unsafe fn synchronize(event: CUevent) -> Result<(), DriverError> {
 /// Frees an event from [`create`].
 pub unsafe fn destroy(event: CUevent) -> Result<(), DriverError> {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(event.cast::<Marker>()) });
-    Ok(())
+    unsafe { crate::status::destroy(event.cast::<Marker>()) }.map_err(DriverError::invalid)
 }

@@ -112,11 +112,10 @@ pub(crate) unsafe fn copy(
 ) -> Result<(), DriverError> {
     let [to, from] = [to, from].map(|address| with_exposed_provenance_mut(address as usize));
     let kind = hipMemcpyKind::hipMemcpyDefault;
-    // SAFETY: the caller's promise.
     let enqueue = |op: &mut hip::Op<'_>| {
-        hip::Result::Ok(unsafe {
-            hip_call!(hipMemcpyAsync(to, from, bytes, kind, op.raw_stream()))
-        })
+        // SAFETY: the caller's promise.
+        let copied = unsafe { hip_call!(hipMemcpyAsync(to, from, bytes, kind, op.raw_stream())) };
+        hip::Result::Ok(copied)
     };
     queue.stream.submit::<_, hip::Error>(enqueue).told()?
 }

@@ -43,6 +43,5 @@ pub unsafe fn get_global(
 /// Unloads it, once its queued kernels are done.
 pub unsafe fn unload(module: CUmodule) -> Result<(), DriverError> {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(module.cast::<Code>()) });
-    Ok(())
+    unsafe { crate::status::destroy(module.cast::<Code>()) }.map_err(DriverError::invalid)
 }
