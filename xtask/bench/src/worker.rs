@@ -11,10 +11,7 @@ use clap::ValueEnum;
 use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
-use crate::{arrays, calls, collectives, kernels, ours, throughput};
-use crate::{arrays, calls, collectives, ours, throughput};
-use crate::{calls, collectives, drop_in, ours, throughput};
-use crate::{arrays, calls, collectives, drop_in, ours, throughput};
+use crate::{arrays, calls, collectives, drop_in, kernels, ours, throughput};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
