@@ -50,6 +50,11 @@ impl Globals {
         if !self.were_taken.load(Ordering::Acquire) {
             return Ok(None);
         }
+        self.taken_allocation()
+    }
+
+    #[cold]
+    fn taken_allocation(&self) -> Result<Option<Arc<Allocation>>> {
         crate::ensure_callable()?;
         Ok(lock(&self.taken).allocation.upgrade())
     }

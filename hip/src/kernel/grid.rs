@@ -88,6 +88,7 @@ impl Grid {
     /// A launch refuses more than 2³² − 256 threads. For more elements than that, give the kernel
     /// a grid-stride loop and use [`strided`](Self::strided).
     #[doc(alias = "for_num_elems")]
+    #[inline]
     pub fn for_elements(count: usize) -> Self {
         Self::covering(count, USUAL_THREADS)
     }
@@ -99,6 +100,7 @@ impl Grid {
     }
 
     /// As many blocks of `threads` as give each point of `size` a thread.
+    #[inline]
     pub fn covering(size: impl Into<Dim3>, threads: impl Into<Dim3>) -> Self {
         let (size, threads) = (size.into().0, threads.into());
         let blocks = [0, 1, 2].map(|axis| size[axis].div_ceil(threads.0[axis].max(1)));
@@ -118,7 +120,7 @@ impl Grid {
     ///
     /// HIP checks less: nothing in a capture, and only x for overflow. And it reports a block past
     /// the kernel's bounds as it does a crash.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check(self, kernel: &Kernel) -> Result<Option<RawGrid>> {
         if self.blocks.0.contains(&0) {
             return Ok(None);
@@ -143,7 +145,7 @@ impl Grid {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_block(self, operation: &'static str, kernel: &Kernel) -> Result<()> {
         let limits = &kernel.0.attributes;
         if !(1..=limits.max_threads_per_block).contains(&self.threads.volume()) {

@@ -148,7 +148,7 @@ impl<'a> Launch<'a> {
     /// - If it touches a global of its module, no launch that may run at the same time races on
     ///   that, and no other thread takes or uses the [`Global`](crate::Global) during this call.
     /// - For a kernel from a raw handle, the arguments match its parameters.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[doc(alias("hipModuleLaunchKernel", "hipDrvLaunchKernelEx"))]
     pub unsafe fn launch(&self, grid: Grid) -> Result<()> {
         self.submit(
@@ -238,7 +238,9 @@ impl<'a> Launch<'a> {
     }
 
     /// Checks and orders everything, and has `enqueue` call HIP unless the grid is empty.
-    #[inline]
+    ///
+    /// Most of the checks fall away where the grid and the arguments are known.
+    #[inline(always)]
     pub(crate) fn submit<R>(
         &self,
         grid: Grid,
@@ -249,26 +251,29 @@ impl<'a> Launch<'a> {
             return Ok(None);
         };
         let globals = self.globals()?;
-        self.stream.submit(|op| {
-            self.order(op, globals.as_ref())?;
-            self.arguments
-                .with_pointers(
-                    #[inline(always)]
-                    |pointers| enqueue(op, grid, pointers),
-                )
-                .map(Some)
-        })
+        self.stream.submit(
+            #[inline(always)]
+            |op| {
+                self.order(op, globals.as_ref())?;
+                self.arguments
+                    .with_pointers(
+                        #[inline(always)]
+                        |pointers| enqueue(op, grid, pointers),
+                    )
+                    .map(Some)
+            },
+        )
     }
 
     /// The module's globals, while the host has any of them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn globals(&self) -> Result<Option<Arc<Allocation>>> {
         self.kernel.0.module.0.globals.allocation()
     }
 
     /// Names to `op` all that the kernel depends on: its module, its operands, and what
     /// [`globals`](Self::globals) gave.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn order<'env>(
         &'env self,
         op: &mut Op<'env>,

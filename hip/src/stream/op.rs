@@ -70,7 +70,7 @@ impl Stream {
     ///
     /// An address is good only for work that is queued on [`Op::raw_stream`] before `enqueue`
     /// returns. Inside [`capture`](Self::capture), that work goes into the graph.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn submit<'env, R, E: From<Error>>(
         &'env self,
         enqueue: impl FnOnce(&mut Op<'env>) -> Result<R, E>,

@@ -13,6 +13,8 @@ use super::debian;
 use super::needs::{Need, TOOLS, Tier};
 use crate::{cargo, libraries};
 
+const HIPCC: Need = Need::Tool("hipcc");
+
 /// It is found out once, and reaches each test program's runner as options.
 #[derive(Debug, Args)]
 pub(super) struct Machine {
@@ -39,7 +41,10 @@ impl Machine {
         }
         let major = series.map_or(Ok(7), str::parse)?;
         let lacks = debian::lacks(major, &targets);
-        Ok(Self::new(targets, major, tier, lacks))
+        let mut machine = Self::new(targets, major, tier, lacks);
+        // It is unpacked like a library.
+        machine.lacks.retain(|need| *need != HIPCC);
+        Ok(machine)
     }
 
     /// Also returns the ordinals of the GPUs that work, if some do not.
@@ -136,7 +141,8 @@ impl Machine {
     /// The list for `rocm-sim --with`.
     pub(super) fn libraries_among(&self, needs: &[Need]) -> String {
         let met = needs.iter().filter(|need| self.meets(**need));
-        let names = BTreeSet::from_iter(met.filter_map(|need| need.library()).chain(["hip"]));
+        let name = |need: &Need| need.library().or((*need == HIPCC).then_some("hipcc"));
+        let names = BTreeSet::from_iter(met.filter_map(name).chain(["hip"]));
         Vec::from_iter(names).join(",")
     }
 

@@ -71,10 +71,23 @@ const OLDEST_ROCM: u32 = 6;
 pub(super) const MINORS_OF_6: RangeInclusive<u32> = 1..=4;
 
 /// What a machine may lack besides ROCm, each with a command that succeeds where it is there.
-pub(super) const TOOLS: [(&str, &[&str]); 6] = [
+pub(super) const TOOLS: [(&str, &[&str]); 7] = [
     ("apt", &["apt-get", "--version"]),
     ("g++", &["g++", "--version"]),
     ("hipcc", &["hipcc", "--version"]),
+    (
+        "hipcc for SPIR-V",
+        &[
+            "hipcc",
+            "--offload-arch=amdgcnspirv",
+            "--genco",
+            "-x",
+            "hip",
+            "/dev/null",
+            "-o",
+            "-",
+        ],
+    ),
     (
         "rust-src",
         &[

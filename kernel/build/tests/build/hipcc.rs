@@ -71,7 +71,7 @@ fn without_hipcc_only_the_launchers_are_missing() {
 }
 
 #[test]
-#[ignore = "needs a GPU, hipcc: run `cargo xtask test --full`"]
+#[ignore = "needs a GPU, hipcc for SPIR-V: run `cargo xtask test --full`"]
 fn spirv_runs_where_hip_can_compile_it_and_the_source_elsewhere() {
     let source = "template <class T> __global__ void seven(T* x) { *x = 7; }";
     let project = Project::new(&[("a.hip", source)]);
