@@ -3,7 +3,7 @@
 use std::process::Command;
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test --quick`"]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_typed_kernels_match_the_cpu() {
     let ended = Command::new(env!("CARGO_BIN_EXE_softmax"))
         .output()

@@ -28,7 +28,7 @@ fn launch(launch: &Launch<'_>) -> hip::Result<()> {
 }
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test --quick`"]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_wrong_type_or_borrow_is_refused_by_the_parameters_name() {
     let (stream, code) = (stream(), compiled());
     let axpy = kernel(&code, "axpy");

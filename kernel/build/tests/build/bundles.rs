@@ -63,7 +63,7 @@ pub(crate) fn without_source(bundle: &Bundle) -> Bundle {
 }
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test --quick`"]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_gpu_gets_its_own_code_and_only_what_changed_is_rebuilt() {
     let project = Project::new(&FILES);
     let build = build(&project, &["native", "gfx906"]).strict();
@@ -124,7 +124,7 @@ fn another_gpu_compiles_the_source_with_the_files_gone() {
 }
 
 #[test]
-#[ignore = "needs a GPU, ROCm 6.4, gfx942 or gfx950 or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
+#[ignore = "needs a GPU, ROCm 6.4, gfx942 or gfx950 or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --full`"]
 fn a_family_serves_its_members() {
     let source = "extern \"C\" __global__ void e(int* x) { *x = 1000 * expf(threadIdx.x + 1); }";
     let project = Project::new(&[("e.hip", source)]);

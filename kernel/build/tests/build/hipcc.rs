@@ -55,7 +55,7 @@ fn a_launcher_runs_on_our_stream() {
 }
 
 #[test]
-#[ignore = "needs a GPU, HIP's headers, g++: run `cargo xtask test`"]
+#[ignore = "needs a GPU, HIP's headers, g++: run `cargo xtask test --full`"]
 fn without_hipcc_only_the_launchers_are_missing() {
     in_own_process_with(&[("HIPCC", "/nowhere/hipcc")], || {
         let project = Project::new(&[("a.cu", LAUNCHER)]);
