@@ -28,13 +28,8 @@ impl Registry {
         fs::create_dir(&folder)?;
         // Cargo would verify the packages one by one, and build their dependencies many times.
         run(cargo(workspace)
-            .args([
-                "package",
-                "--quiet",
-                "--workspace",
-                "--locked",
-                "--no-verify",
-            ])
+            .args(["package", "--quiet", "--locked", "--no-verify"])
+            .args(packages.iter().flat_map(|it| ["--package", it.name()]))
             .arg("--target-dir")
             .arg(&target))?;
 
