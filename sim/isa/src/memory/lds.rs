@@ -73,10 +73,19 @@ impl<'a> Offsets<'a> {
 #[derive(Clone, Copy, Zeroable)]
 pub(crate) struct Gather {
     addresses: Row,
-    /// How many dwords each address lies past the first of its octet, if `is_near`.
+    /// How many dwords each address lies past the first of its octet, if that is less than 8.
     indexes: Row,
-    /// Whether each octet of lanes stays within as many dwords.
-    is_near: bool,
+    spread: Spread,
+}
+
+/// How the lanes of every octet lie.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(u8)]
+enum Spread {
+    Anywhere = 0,
+    WithinEightDwords,
+    InARow,
+    Together,
 }
 
 impl<'a> Lds<'a> {
@@ -159,17 +168,23 @@ impl<'a> Lds<'a> {
         gather: &mut Gather,
     ) -> bool {
         let (addresses, mut indexes) = (*addresses, Row::ZERO);
-        let (mut highest, mut distances) = (0, 0);
+        let (mut highest, mut distances, mut detours) = (0, 0, 0);
         for lane in 0..N {
             let distance = addresses[lane].wrapping_sub(addresses[lane / OCTET * OCTET]);
             (highest, distances) = (addresses[lane].max(highest), distances | distance);
+            detours |= distance ^ (4 * (lane % OCTET) as u32);
             indexes[lane] = distance / 4;
         }
-        let is_near = distances & !(4 * (OCTET as u32 - 1)) == 0;
+        let spread = match (distances, detours) {
+            (0, _) => Spread::Together,
+            (_, 0) => Spread::InARow,
+            _ if distances & !(4 * (OCTET as u32 - 1)) == 0 => Spread::WithinEightDwords,
+            _ => Spread::Anywhere,
+        };
         *gather = Gather {
             addresses,
             indexes,
-            is_near,
+            spread,
         };
         let end = u64::from(highest) + u64::from(furthest_offset) + 4;
         self.watch.is_none() && end <= self.size.into()
@@ -184,17 +199,29 @@ impl<'a> Lds<'a> {
         offset: u32,
         to: &mut Row,
     ) {
-        if !gather.is_near {
-            for (word, address) in to[..N].iter_mut().zip(gather.addresses.iter()) {
-                *word = get(self.bytes, address + offset, 4)[0];
-            }
-            return;
-        }
-        let (to, indexes) = (to.as_chunks_mut().0, gather.indexes.as_chunks().0);
-        for octet in 0..N / OCTET {
+        let window = |octet: usize| -> &[[u8; 4]; OCTET] {
             let start = (gather.addresses[OCTET * octet] + offset) as usize % REACH;
-            let window = bytemuck::from_bytes(&self.bytes[start..][..4 * OCTET]);
-            to[octet] = simd.pick_octet(window, indexes[octet]);
+            bytemuck::from_bytes(&self.bytes[start..][..4 * OCTET])
+        };
+        let (octets, indexes) = (
+            to[..N].as_chunks_mut().0.iter_mut().enumerate(),
+            gather.indexes.as_chunks().0,
+        );
+        match gather.spread {
+            Spread::Together => {
+                octets.for_each(|(at, to)| *to = [u32::from_le_bytes(window(at)[0]); OCTET])
+            }
+            Spread::InARow => octets.for_each(|(at, to)| *to = bytemuck::cast(*window(at))),
+            Spread::WithinEightDwords => {
+                for (at, to) in octets {
+                    *to = simd.pick_octet(window(at), indexes[at]);
+                }
+            }
+            Spread::Anywhere => {
+                for (word, address) in to[..N].iter_mut().zip(gather.addresses.iter()) {
+                    *word = get(self.bytes, address + offset, 4)[0];
+                }
+            }
         }
     }
 
