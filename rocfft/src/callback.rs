@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use hip::loader::Library;
 use hip::{Module, Op, Pod, Resource, Slice, SliceMut, Stream};
 
 use crate::handles::ExecutionInfo;
@@ -76,6 +77,8 @@ impl<'a> Hook<'a> {
     /// The addresses of the function and of its data.
     fn resolve(self, op: &mut Op<'a>) -> Result<[*mut c_void; 2]> {
         let Self(callback, data) = self;
+        // rocFFT compiles its kernels as it runs, but not the callbacks that stand in for absent ones.
+        hip::library::ensure_built_for("execute_with", Library::Rocfft, callback.module.device())?;
         op.keep(&callback.module)?;
         let data = match data {
             Data::None => ptr::null_mut(),

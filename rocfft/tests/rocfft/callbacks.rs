@@ -23,7 +23,7 @@ __device__ void* nothing = nullptr;
 "#;
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
+#[ignore = "needs gfx90a or gfx942 or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
 fn callbacks_apply_to_their_own_execution_only() {
     let (stream, other) = (stream(), stream());
     let module = stream.device().compile(SOURCE).unwrap();
@@ -70,7 +70,7 @@ fn callbacks_apply_to_their_own_execution_only() {
 }
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
+#[ignore = "needs gfx90a or gfx942 or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
 fn callbacks_apply_once_to_a_transform_in_several_steps() {
     let stream = stream();
     let module = stream.device().compile(SOURCE).unwrap();
@@ -92,4 +92,28 @@ fn callbacks_apply_once_to_a_transform_in_several_steps() {
             .unwrap();
         assert_close::<f32>(&widen(&output.to_vec().unwrap()), &half, 2.0);
     }
+}
+
+#[test]
+#[ignore = "needs the simulator, gfx950: run `cargo xtask test --quick`"]
+fn callbacks_are_refused_on_a_gpu_that_rocfft_was_not_built_for() {
+    let stream = stream();
+    let module = stream.device().compile(SOURCE).unwrap();
+    let store = Callback::new(&stream, &module, "store").unwrap();
+    let plan = Transform::forward(&[8]).plan(stream.device()).unwrap();
+    let [mut input, mut output] = [(); 2].map(|()| stream.zeros::<Complex32>(8).unwrap());
+    // SAFETY: it takes `float2`, and has no data.
+    let outcome = unsafe {
+        plan.execute_with(
+            &stream,
+            &mut input,
+            &mut output,
+            Callbacks::new().store(&store),
+        )
+    };
+    testing::assert_refused(
+        outcome,
+        ErrorKind::NotSupported,
+        "has no kernels for GPU 0, a gfx950",
+    );
 }
