@@ -29,7 +29,8 @@ fn has_code(major: u32, library: &str, target: &str) -> bool {
     match library {
         "hipblaslt" => !["gfx942", "gfx950"].contains(&target),
         "hipsparselt" => ["gfx942", "gfx950"].contains(&target),
-        "rccl" => target != "gfx1151",
+        // It has kernels for gfx950, but was built without a flag that it then insists on.
+        "rccl" => !["gfx1151", "gfx950"].contains(&target),
         _ if !FOR_THE_USUAL_TARGETS.contains(&library) => true,
         _ if major == 6 => ["gfx90a", "gfx1100"].contains(&target),
         _ => target != "gfx950",
