@@ -15,7 +15,7 @@ fn allreduce_is_right_in_one_process() {
 }
 
 #[test]
-#[ignore = "needs 2 GPUs, rccl: run `cargo xtask test`"]
+#[ignore = "needs 2 GPUs, rccl: run `cargo xtask test --full`"]
 fn allreduce_is_right_in_a_process_for_each_rank() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("id");

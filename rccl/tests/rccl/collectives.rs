@@ -127,7 +127,7 @@ fn every_collective_is_right_on_two_gpus() {
 }
 
 #[test]
-#[ignore = "needs the simulator: run `cargo xtask test`"]
+#[ignore = "needs the simulator: run `cargo xtask test --full`"]
 fn every_collective_is_right_on_four_simulated_gpus() {
     if passes_again_with("ROCM_SIM_GPUS", "4") {
         return;

@@ -72,7 +72,7 @@ fn graphs_are_compared_at_each_launch() {
 }
 
 #[test]
-#[ignore = "needs 2 GPUs: run `cargo xtask test`"]
+#[ignore = "needs 2 GPUs: run `cargo xtask test --full`"]
 fn ranks_without_shared_memory_compare_through_rccl() {
     if passes_again_with("NCCL_SHM_DISABLE", "1") {
         return;

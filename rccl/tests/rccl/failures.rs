@@ -96,7 +96,7 @@ fn another_thread_can_abort_a_wait_for_a_graph() {
 }
 
 #[test]
-#[ignore = "needs 2 GPUs: run `cargo xtask test`"]
+#[ignore = "needs 2 GPUs: run `cargo xtask test --full`"]
 fn a_plain_read_meets_the_deadline_and_gets_nothing_that_the_collective_led_to() {
     let _turn = turn();
     let ranks = config()

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 #[test]
-#[ignore = "needs the simulator, rccl: run `cargo xtask test`"]
+#[ignore = "needs the simulator, rccl: run `cargo xtask test --full`"]
 fn every_figure_of_the_simulated_gpus_is_marked_as_meaningless() {
     let mut bench = Command::new(env!("CARGO_BIN_EXE_xtask-bench"));
     let output = bench.args(["--job", "tiny-throughput"]).output().unwrap();
