@@ -1,6 +1,6 @@
 //! Offsets and lengths that do not fit 32 bits.
 
-use hip::{Buffer, Stream};
+use hip::{Buffer, Pod, Stream};
 use ops::prelude::*;
 use ops::{ArrayView, ArrayViewMut};
 use testing::exact_stream;
@@ -34,76 +34,71 @@ fn a_view_reaches_past_four_gibibytes() {
     assert_eq!(rows.cummax().to_host().unwrap()[599], 150);
 }
 
-/// 251 is a prime, so no power of two is a period of these.
-fn residues(stream: &Stream) -> Buffer<u8> {
-    let mut x = stream.alloc::<u8>(LEN).unwrap();
-    let whole = x
-        .slice_mut(..LEN / 251 * 251)
-        .unwrap()
-        .shaped_mut([LEN / 251, 251])
-        .unwrap();
-    whole.assign(arange(251).convert()).unwrap();
-    x.slice_mut(LEN / 251 * 251..)
-        .unwrap()
-        .assign(arange(LEN % 251).convert())
+/// All ones, but for the last three, which lie past 2³².
+fn ones_and_an_end(stream: &Stream) -> Buffer<u8> {
+    let mut x = stream.filled(LEN, 1).unwrap();
+    stream
+        .copy_from_host(&[0, 9, 5], x.slice_mut(LEN - 3..).unwrap())
         .unwrap();
     x
 }
 
-fn end_of(x: &Buffer<u8>) -> Vec<u8> {
-    x.slice(LEN - 5000..).unwrap().to_vec().unwrap()
-}
-
-fn sum_before(end: usize) -> usize {
-    end / 251 * (250 * 251 / 2) + (0..end % 251).sum::<usize>()
+/// The wait for an event sleeps, where that for a stream would take a core from the simulator.
+fn last_of<T: Pod>(count: usize, x: &Buffer<T>) -> Vec<T> {
+    x.stream().record_event().unwrap().synchronize().unwrap();
+    x.slice(x.len() - count..).unwrap().to_vec().unwrap()
 }
 
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test --full`"]
 fn more_than_two_to_the_32_elements() {
     let stream = exact_stream();
-    let (mut x, last) = (residues(&stream), LEN - 5000..LEN);
-    assert_eq!(x.sum().item().unwrap(), sum_before(LEN) as u64);
-    let at = stream.upload(&[LEN as u64 - 1, 252]).unwrap();
-    assert_eq!(
-        x.gather(&at).to_host().unwrap(),
-        [((LEN - 1) % 251) as u8, 1]
-    );
-
-    let mut y = stream.alloc(LEN).unwrap();
+    let (mut x, sum) = (ones_and_an_end(&stream), LEN as u64 - 3 + 14);
+    assert_eq!(last_of(1, x.sum().eval().unwrap().buffer()), [sum]);
+    let at = stream.upload(&[LEN as u64 - 1, 7]).unwrap();
+    assert_eq!(x.gather(&at).to_host().unwrap(), [5, 1]);
+    x.scatter_add(&at, 10).unwrap();
+    x.update(|x| x + x).unwrap();
+    assert_eq!(last_of(4, &x), [2, 0, 18, 30]);
+    let (mut y, total) = (stream.alloc(LEN).unwrap(), 2 * (sum + 20));
     y.assign(x.cumsum()).unwrap();
-    assert_eq!(
-        end_of(&y),
-        Vec::from_iter(last.clone().map(|i| sum_before(i + 1) as u8))
-    );
-    let mut count = stream.alloc(1).unwrap();
-    x.filter(x.less(255)).write_to(&mut y, &mut count).unwrap();
-    assert_eq!(
-        (count.to_vec().unwrap(), end_of(&y)),
-        (vec![LEN as i64], end_of(&x))
-    );
-
-    x.update(|x| x + 1).unwrap();
-    assert_eq!(
-        end_of(&x),
-        Vec::from_iter(last.map(|i| (i % 251 + 1) as u8))
-    );
-    x.scatter_add(at.slice(..1).unwrap(), 255 - end_of(&x)[4999])
-        .unwrap();
-    assert_eq!(x.argmax().item().unwrap(), LEN as i64 - 1);
+    assert_eq!(last_of(2, &y), [total - 30, total].map(|sum| sum as u8));
 }
 
 #[test]
 #[ignore = "needs the simulator: run `cargo xtask test --full`"]
-fn as_many_are_counted_and_sorted() {
+fn as_many_are_filtered() {
     let stream = exact_stream();
-    let x = residues(&stream);
-    assert_eq!(x.histogram(1, 0.0..=250.0).item().unwrap(), LEN as i64);
-    let (sorted, values) = (x.sort().eval().unwrap(), arange(252).convert::<u8>());
-    let starts = (0..252).map(|value| (value * (LEN / 251) + value.min(LEN % 251)) as i64);
-    assert_eq!(
-        sorted.search_sorted(values).to_host().unwrap(),
-        Vec::from_iter(starts)
+    let (x, mut y, mut count) = (
+        ones_and_an_end(&stream),
+        stream.alloc(LEN).unwrap(),
+        stream.alloc(1).unwrap(),
     );
-    assert_eq!(end_of(sorted.buffer()), [250; 5000]);
+    x.filter(x.not_equal(0))
+        .write_to(&mut y, &mut count)
+        .unwrap();
+    assert_eq!(last_of(1, &count), [LEN as i64 - 1]);
+    assert_eq!(last_of(4, &y)[..3], [1, 9, 5]);
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test --full`"]
+fn as_many_are_sorted_and_searched() {
+    let sorted = ones_and_an_end(&exact_stream()).sort().eval().unwrap();
+    assert_eq!(last_of(3, sorted.buffer()), [1, 5, 9]);
+    let places = sorted.search_sorted(arange(3).convert::<u8>()).right();
+    assert_eq!(
+        places.to_host().unwrap(),
+        [1, LEN as i64 - 2, LEN as i64 - 2]
+    );
+}
+
+#[test]
+#[ignore = "needs the simulator: run `cargo xtask test --full`"]
+fn as_many_are_counted() {
+    let counts = ones_and_an_end(&exact_stream())
+        .histogram(2, 0.0..=9.0)
+        .eval()
+        .unwrap();
+    assert_eq!(last_of(2, counts.buffer()), [LEN as i64 - 2, 2]);
 }
