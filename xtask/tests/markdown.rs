@@ -116,7 +116,7 @@ fn no_rust_block_escapes_the_doctests() {
                 "rust" => words.all(is_known),
                 // `cargo xtask conformance candle` runs that page's program.
                 "rs" => path.ends_with("guide/candle.md"),
-                language => ["console", "cpp", "sh", "text", "toml"].contains(&language),
+                language => ["console", "cpp", "python", "sh", "text", "toml"].contains(&language),
             };
             assert!(is_sound, "{}: ```{fence}", path.display());
         }
