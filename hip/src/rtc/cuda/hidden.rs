@@ -14,7 +14,9 @@ const NAMES: &str = "\
     __byte_perm __ldg __ldca __ldcg __ldcs \
     half half2 __half __half2 __half_raw __half2_raw make_half2 __half2half2 __halves2half2 \
     __float2half __double2half __float2half2_rn __floats2half2_rn __float22half2_rn \
-    __short_as_half __ushort_as_half";
+    __short_as_half __ushort_as_half \
+    __float2bfloat16 __double2bfloat16 __int2bfloat16_rn __float22bfloat162_rn \
+    __short_as_bfloat16 __ushort_as_bfloat16";
 
 /// hipRTC's own header has parts of the standard library, which differ from version to version.
 const STANDARD_NAMES: &str = "std int32_t uint32_t int64_t uint64_t";

@@ -213,7 +213,8 @@ fn host_code_may_stand_beside_the_kernels() {
 #[test]
 #[ignore = "needs a GPU, HIP's headers, g++, hipcub: run `cargo xtask test --full`"]
 fn cub_reduces_warps_of_32() {
-    let source = r#"#include <cub/cub.cuh>
+    let source = r#"#include <cuda_bf16.h>
+        #include <cub/cub.cuh>
         extern "C" __global__ void sums(int* x) {
             __shared__ cub::WarpReduce<int>::TempStorage warps[2];
             __shared__ cub::BlockReduce<int, 64>::TempStorage block;
