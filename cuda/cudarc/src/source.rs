@@ -56,9 +56,9 @@ impl Source {
         let file = (self.name.as_deref()).and_then(|name| std::path::Path::new(name).file_name());
         let file = file.map_or("default_program.cu".into(), |file| file.to_string_lossy());
         let program = Program::new(&*self.text).name(file).cuda();
-        // By default the optimiser chooses what to fuse, and differently in each copy of an unrolled
-        // loop. Equal rows of one product then differ in their last bits.
-        let program = program.option("-ffp-contract=on");
+        // Pairing operations changes what is fused, and differently in each copy of an unrolled loop.
+        // Equal rows of one product then differ in their last bits, as they do not with nvcc.
+        let program = program.option("-fno-slp-vectorize");
         Ok(program.options(clang_options(&self.options)?))
     }
 

@@ -2,11 +2,14 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use hip::{CodeObject, Grid, Kernel, Launch, Module, Resource, Slice, Stream, Timing};
+use hip::{CodeObject, Grid, Kernel, Launch, Module, Resource, Slice, Timing};
 
+use super::Queue;
 use crate::driver::DriverError;
-use crate::driver::sys::CUresult;
+use crate::driver::sys::{CUdeviceptr, CUresult};
 use crate::status::Told;
 
 /// CUDA's limit on all of a kernel's arguments.
@@ -18,6 +21,8 @@ pub(crate) struct Function {
     pub(crate) kernel: Kernel,
     /// Keeps `kernel` loaded for queued work and for graphs.
     owner: Resource<Kernel>,
+    /// The id of the latest queue that `owner` was named to.
+    kept_by: AtomicU64,
     /// Unknown for SPIR-V.
     sizes: Option<Vec<usize>>,
 }
@@ -28,10 +33,11 @@ impl Function {
         let owner = (module.kernel(name))
             .map_err(|error| DriverError::because(CUresult::CUDA_ERROR_NOT_FOUND, error))?;
         Ok(Self {
-            // SAFETY: `owner` is dropped later, and each launch names it to its stream.
+            // SAFETY: `owner` is dropped later, and is named to each stream that launches it.
             kernel: unsafe { Kernel::from_raw(device, owner.as_raw()).told()? },
             sizes: code.parameter_sizes(device, name).told()?,
             owner: Resource::new(device, owner),
+            kept_by: AtomicU64::new(0),
         })
     }
 
@@ -41,11 +47,11 @@ impl Function {
     }
 
     #[inline]
-    pub(crate) fn on<'a>(&'a self, stream: &'a Stream) -> Arguments<'a> {
+    pub(crate) fn on<'a>(&'a self, queue: &'a Queue) -> Arguments<'a> {
         Arguments {
             function: self,
-            stream,
-            launch: self.kernel.on(stream),
+            queue,
+            launch: self.kernel.on(&queue.stream),
             wanted: self.sizes.as_deref().unwrap_or_default(),
             count: 0,
             misfit: None,
@@ -57,10 +63,10 @@ impl Function {
     /// Each pointer leads to as many bytes as the kernel's parameter has.
     pub(crate) unsafe fn with_raw_arguments<'a>(
         &'a self,
-        stream: &'a Stream,
+        queue: &'a Queue,
         pointers: &[*mut c_void],
     ) -> Result<Arguments<'a>, DriverError> {
-        let mut arguments = self.on(stream);
+        let mut arguments = self.on(queue);
         for (pointer, &size) in pointers.iter().zip(self.parameter_sizes()?) {
             // SAFETY: the caller's promise.
             unsafe { arguments.push(pointer.cast(), size) };
@@ -74,7 +80,7 @@ impl Function {
 #[derive(Debug)]
 pub(crate) struct Arguments<'a> {
     function: &'a Function,
-    stream: &'a Stream,
+    queue: &'a Queue,
     launch: Launch<'a>,
     wanted: &'a [usize],
     count: usize,
@@ -88,11 +94,7 @@ impl<'a> Arguments<'a> {
     /// `size` bytes can be read at `start`.
     #[inline(always)]
     pub(crate) unsafe fn push(&mut self, start: *const u8, size: usize) {
-        let is_short = self.wanted.get(self.count).is_some_and(|&it| size < it);
-        if is_short || size > LARGEST_ARGUMENT {
-            self.misfit.get_or_insert((self.count, size));
-        }
-        self.count += 1;
+        self.count_one(size);
         // SAFETY: the caller's promise. HIP reads only the parameter's size of each.
         unsafe {
             match size {
@@ -101,6 +103,21 @@ impl<'a> Arguments<'a> {
                 _ => (self.launch).arg(padded::<512>(start, size.min(LARGEST_ARGUMENT))),
             }
         };
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_address(&mut self, address: CUdeviceptr) {
+        self.count_one(size_of_val(&address));
+        self.launch.arg(address);
+    }
+
+    #[inline(always)]
+    fn count_one(&mut self, size: usize) {
+        let is_short = self.wanted.get(self.count).is_some_and(|&it| size < it);
+        if is_short || size > LARGEST_ARGUMENT {
+            self.misfit.get_or_insert((self.count, size));
+        }
+        self.count += 1;
     }
 
     #[inline(always)]
@@ -147,9 +164,19 @@ impl<'a> Arguments<'a> {
         if self.misfit.is_some() || self.count < self.wanted.len() {
             return Err(self.mismatch());
         }
-        self.stream
-            .submit(|op| op.keep(&self.function.owner).map(drop))
-            .told()
+        match self.function.kept_by.load(Relaxed) == self.queue.id && !hip::is_capturing() {
+            true => Ok(()),
+            false => self.keep_loaded(),
+        }
+    }
+
+    #[inline(never)]
+    fn keep_loaded(&self) -> Result<(), DriverError> {
+        let Function { owner, kept_by, .. } = self.function;
+        let stream = &self.queue.stream;
+        stream.submit(|op| op.keep(owner).map(drop)).told()?;
+        kept_by.store(self.queue.id, Relaxed);
+        Ok(())
     }
 
     #[cold]

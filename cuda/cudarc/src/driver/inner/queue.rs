@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
 use hip::{Buffer, Device, Graph, OpenCapture, Pod, Slice, SliceMut, Stream};
@@ -28,6 +30,8 @@ thread_local! {
 #[derive(Debug)]
 pub(crate) struct Queue {
     pub(crate) stream: Stream,
+    /// Never 0, and unlike a handle never used again.
+    pub(super) id: u64,
     /// An empty buffer at home here, which stands for memory that is known only by its address.
     anchor: Buffer<u8>,
     /// What went wrong in a C++ launcher that had no way to say so.
@@ -36,7 +40,9 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(crate) fn new(stream: Stream) -> Result<Arc<Self>, DriverError> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let queue = Arc::new(Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
             anchor: stream.alloc(0).told()?,
             failure: Failure::default(),
             stream,

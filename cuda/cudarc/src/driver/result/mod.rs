@@ -67,7 +67,7 @@ macro_rules! launches {
             unsafe {
                 let function = &*f.cast::<Function>();
                 let queue = Queue::of_device(stream, || Ok(function.kernel.device()))?;
-                let arguments = function.with_raw_arguments(&queue.stream, kernel_params)?;
+                let arguments = function.with_raw_arguments(&queue, kernel_params)?;
                 arguments.launch(grid, $is_cooperative)
             }
         }

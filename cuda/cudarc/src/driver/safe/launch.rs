@@ -5,7 +5,7 @@ use hip::Grid;
 use super::span::Span;
 use super::{CudaEvent, CudaFunction, CudaStream, DeviceRepr, DriverError};
 use crate::driver::inner::{Arguments, Marker};
-use crate::driver::sys::{CUdeviceptr, CUevent_flags};
+use crate::driver::sys::CUevent_flags;
 
 /// The shape of a launch. An AMD GPU takes fewer than 2³² threads along each axis.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +51,7 @@ impl CudaStream {
     pub fn launch_builder<'a>(&'a self, func: &'a CudaFunction) -> LaunchArgs<'a> {
         LaunchArgs {
             stream: self,
-            arguments: func.0.on(&self.queue.stream),
+            arguments: func.0.on(&self.queue),
             event_flags: None,
         }
     }
@@ -84,10 +84,7 @@ impl<'a> LaunchArgs<'a> {
     #[inline(always)]
     pub(super) fn memory<T>(&mut self, span: Span<'a, T>, is_written: bool) -> &mut Self {
         self.arguments.uses(span.anchor_on(self.stream), is_written);
-        // SAFETY: these are the address's bytes.
-        unsafe {
-            (self.arguments).push((&raw const span.address).cast(), size_of::<CUdeviceptr>())
-        };
+        self.arguments.push_address(span.address);
         self
     }
 

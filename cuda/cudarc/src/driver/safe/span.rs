@@ -98,7 +98,7 @@ impl<'a, T> Span<'a, T> {
     }
 
     /// What work on `stream` must name to be ordered with the other uses of these elements.
-    #[inline]
+    #[inline(always)]
     pub(super) fn anchor_on(self, stream: &'a CudaStream) -> Slice<'a, u8> {
         if self.is_attached {
             stream.context().record_err(self.check_attachment(stream));
@@ -110,7 +110,7 @@ impl<'a, T> Span<'a, T> {
     }
 
     /// A graph must still hold the memory, and the host must still wait for what it can see.
-    #[inline(never)]
+    #[inline(always)]
     fn untracked_anchor_on(self, stream: &'a CudaStream) -> Slice<'a, u8> {
         match self.anchor.device() == Some(stream.context().device) && !hip::is_capturing() {
             true => stream.queue.anchor(),
