@@ -30,7 +30,13 @@ rand = "0.9"
 xn = { version = "0.2", features = ["cuda"] }
 "#;
 
-const LEFT_OUT: &[LeftOut] = &[];
+const LEFT_OUT: &[LeftOut] = &[
+    ("test_fp8_matmul_t", "neither model multiplies 8-bit floats"),
+    (
+        "test_fp8_matmul_t_per_token",
+        "it skips itself below compute capability 9.0",
+    ),
+];
 
 pub(super) fn plan() -> Result<Plan> {
     let workspace = Workspace::new("dependents")?;
