@@ -97,7 +97,7 @@ unsafe extern "C" fn rocm_cuda_launch(launch: &Launch) -> CUresult {
     unsafe {
         on(launch.stream, |queue| {
             let function = launch.function(queue.stream.device())?;
-            let mut arguments = function.on(&queue);
+            let mut arguments = function.on(queue);
             for index in 0..launch.count {
                 arguments.push(*launch.arguments.add(index), *launch.sizes.add(index));
             }
