@@ -253,6 +253,8 @@ impl Drop for Shared {
         if self.origin != Origin::Borrowed {
             runtime::release_draining(move || {
                 let raw = raw;
+                // SAFETY: the pool is alive until the next call.
+                let _ = unsafe { settings::empty(raw.0) };
                 // SAFETY: we own the pool, and HIP keeps it until its last memory is back.
                 let _ = unsafe { call!(hipMemPoolDestroy(raw.0)) };
             });

@@ -121,16 +121,8 @@ impl MemoryPool {
     }
 
     fn get(&self, attribute: hipMemPoolAttr) -> Result<usize> {
-        let mut value = 0u64;
-        // SAFETY: the pool is alive. Each attribute is a little-endian integer of up to eight bytes.
-        unsafe {
-            call!(hipMemPoolGetAttribute(
-                self.as_raw(),
-                attribute,
-                (&raw mut value).cast()
-            ))?
-        };
-        Ok(value as usize)
+        // SAFETY: the pool is alive.
+        unsafe { attribute_of(self.as_raw(), attribute) }
     }
 
     fn set(&self, attribute: hipMemPoolAttr, value: usize) -> Result<()> {
@@ -144,4 +136,39 @@ impl MemoryPool {
             ))
         }
     }
+}
+
+/// # Safety
+///
+/// The pool is alive.
+unsafe fn attribute_of(pool: hip_sys::hipMemPool_t, attribute: hipMemPoolAttr) -> Result<usize> {
+    let mut value = 0u64;
+    // SAFETY: the caller's promise. Each attribute is a little-endian integer of up to eight bytes.
+    unsafe {
+        call!(hipMemPoolGetAttribute(
+            pool,
+            attribute,
+            (&raw mut value).cast()
+        ))?
+    };
+    Ok(value as usize)
+}
+
+/// Waits until the pool has given back all that was freed. Its destruction would do that without
+/// its lock, and crash if another thread's wait for a stream frees the same memory.
+///
+/// # Safety
+///
+/// The pool is alive.
+pub(super) unsafe fn empty(pool: hip_sys::hipMemPool_t) -> Result<bool> {
+    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
+    // SAFETY: the caller's promise.
+    runtime::poll(PATIENCE, || unsafe {
+        call!(hipMemPoolTrimTo(pool, 0))?;
+        // With memory that others still use, HIP puts the destruction off.
+        Ok(
+            attribute_of(pool, hipMemPoolAttr::hipMemPoolAttrUsedMemCurrent)? > 0
+                || attribute_of(pool, hipMemPoolAttr::hipMemPoolAttrReservedMemCurrent)? == 0,
+        )
+    })
 }

@@ -62,6 +62,27 @@ fn a_pool_keeps_its_settings_and_its_limit() -> hip::Result<()> {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_pool_can_go_while_another_thread_waits_for_a_stream() {
+    in_own_process(|| {
+        let (stream, other) = (stream(), stream());
+        std::thread::scope(|scope| {
+            let worker = scope.spawn(|| {
+                for round in 0..100 {
+                    let pool = device().create_pool(PoolOptions::new()).unwrap();
+                    let mut buffer = stream.alloc_in::<u32>(&pool, 16).unwrap();
+                    stream.fill(&mut buffer, round).unwrap();
+                    assert!(pool.stats().unwrap().in_use >= 64);
+                }
+            });
+            while !worker.is_finished() {
+                other.synchronize().unwrap();
+            }
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_current_pool_serves_pooled_buffers() {
     in_own_process(|| {
         let (device, stream) = (device(), stream());
