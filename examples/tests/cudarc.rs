@@ -87,7 +87,7 @@ fn memory(stream: Stream, mut host: Vec<T>, n: usize) -> anyhow::Result<()> {
 
 #[expect(dead_code)]
 fn kernels(device: Device, stream: Stream, source: &str, x: Buffer<T>) -> hip::Result<()> {
-    let code: CodeObject = Program::new(source).option("-O3").compile(device)?;
+    let code: CodeObject = Program::new(source).cuda().option("-O3").compile(device)?;
     let module: Module = device.load(&code)?;
     module.global::<T>(&stream, "table")?;
     let kernel: Kernel = module.kernel("scale")?;

@@ -1,6 +1,6 @@
 //! Building bundles, and loading from them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use hip::ahead::{decode, encode};
@@ -68,11 +68,9 @@ fn the_gpu_gets_its_own_code_and_only_what_changed_is_rebuilt() {
     let project = Project::new(&FILES);
     let build = build(&project, &["native", "gfx906"]).strict();
     let bundle = bundle_of(&build);
-    let mut targets = [
-        device().target().unwrap().architecture().to_owned(),
-        "gfx906".into(),
-    ];
-    targets.sort();
+    let native = hip::Device::all().unwrap().into_iter();
+    let native = native.map(|gpu| gpu.target().unwrap().architecture().to_owned());
+    let targets = Vec::from_iter(BTreeSet::from_iter(native.chain(["gfx906".into()])));
     assert_eq!(
         bundle.targets(&project.name("src/warp.cu")).unwrap(),
         targets
@@ -168,7 +166,8 @@ fn a_fault_in_the_source_is_told_with_its_place() {
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn damage_is_told_and_spares_the_other_programs() {
     let project = Project::new(&FILES);
-    let mut bytes = build(&project, &["native"]).bundle().unwrap();
+    let gpu = device().target().unwrap();
+    let mut bytes = build(&project, &[gpu.architecture()]).bundle().unwrap();
     // SAFETY: damage is noticed.
     let open = |bytes: &[u8]| unsafe { Bundle::from_bytes(bytes) };
     assert_refused(
