@@ -77,7 +77,7 @@ fn miopens_softmax_races_and_ours_does_not() {
         };
         let races = races_in(&stream, theirs);
         assert!(
-            races.iter().any(|race| race.contains("Softmax")),
+            races.iter().any(|race| race.contains("SoftMax")),
             "{races:?}"
         );
     });

@@ -40,7 +40,10 @@ pub(crate) unsafe fn on_device(
         "copy_without_negative_zero",
         &[kernel_type],
     )?;
+    let mut launch = kernel.on(stream);
+    launch.raw_arg(beta.as_raw()).uses(beta);
+    launch.raw_arg(copy.as_raw()).uses(&mut copy);
     // SAFETY: the caller's promise.
-    unsafe { (kernel.on(stream).arg(beta).arg(&mut copy)).launch(Grid::new(1, 1))? };
+    unsafe { launch.launch(Grid::new(1, 1))? };
     Ok(copy)
 }

@@ -33,6 +33,9 @@ struct Options {
     /// Optimise the installed programs, as users do
     #[arg(long)]
     release: bool,
+    /// Leave out the patch of cudarc and cudaforge, which takes longest to build
+    #[arg(long)]
+    no_patch: bool,
     /// Keep the temporary folder, and print its path
     #[arg(long)]
     keep: bool,
@@ -84,7 +87,9 @@ fn run(options: &Options) -> Result<()> {
             user.consult_doctor(&source)?;
             step(&format!("testing a crate that depends on {source}"));
             user.follow(&guide, &source)?;
-            if let Source::Git { url } = &source {
+            if let Source::Git { url } = &source
+                && !options.no_patch
+            {
                 step(&format!("patching cudarc and cudaforge from {source}"));
                 user.patch(&patch::files(&repository, url)?, &source)?;
             }
