@@ -1,7 +1,9 @@
 //! Buffers from a driver pool.
 
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Mutex;
 
 use super::{MemoryPool, Origin};
 use crate::call::Handle;
@@ -73,6 +75,7 @@ impl Stream {
             // SAFETY: no bytes need no memory.
             return Ok(unsafe { Buffer::over(self, ptr::null_mut(), len, Storage::Empty) });
         }
+        start_null_stream(self.device());
         // SAFETY: the pool and the stream are alive, and HIP writes one pointer.
         let allocate = || unsafe {
             match pool {
@@ -94,5 +97,16 @@ impl Stream {
         };
         // SAFETY: the pool has ordered the memory's earlier uses before this point of the stream.
         Ok(unsafe { Buffer::over(self, address, len, Storage::Other(Box::new(block))) })
+    }
+}
+
+/// A pool's first allocation makes the null stream with the pool locked. A wait for any stream takes
+/// the same two locks in the other order, so the stream is made beforehand. `device` is current.
+fn start_null_stream(device: crate::Device) {
+    static STARTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    let mut started = runtime::lock(&STARTED);
+    if !runtime::is_any_thread_capturing() && started.insert(device.ordinal()) {
+        // SAFETY: the null stream is always valid. Whether it is busy does not matter.
+        let _ = unsafe { call!(hipStreamQuery(ptr::null_mut())) };
     }
 }

@@ -53,11 +53,12 @@ fn the_blocks_of_a_cooperative_launch_meet() -> Result<()> {
 #[test]
 #[ignore = "needs the simulator, HIP's headers: run `cargo xtask test`"]
 fn simulated_gpus_meet_in_one_launch() -> Result<()> {
-    let library = Library::new(&CODE)?;
     let numbers = PinnedBuffer::from_slice(&[0u32; 4])?;
     let mut parts = Vec::new();
     for device in [device(), Device::new(1)?] {
         let stream = device.create_stream()?;
+        // The two may be of different kinds.
+        let library = Library::new(&Program::new(SOURCE).compile(device)?)?;
         parts.push((
             library.kernel(device, "on_all")?,
             stream.zeros::<u32>(2)?,
