@@ -96,7 +96,11 @@ fn the_gpu_gets_its_own_code_and_only_what_changed_is_rebuilt() {
     let kept = after
         .iter()
         .filter(|(name, date)| before.get(*name) == Some(date));
-    assert_eq!((before.len(), after.len(), kept.count()), (4, 4, 2));
+    let each = targets.len();
+    assert_eq!(
+        (before.len(), after.len(), kept.count()),
+        (2 * each, 2 * each, each)
+    );
 }
 
 #[test]
