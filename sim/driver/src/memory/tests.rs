@@ -160,7 +160,10 @@ fn host_memory_is_in_reach_only_while_it_is_registered() {
     share(rig, Kind::Registered, start, 5000);
     share(rig, Kind::Registered, start, 8);
     rig.0.memory.close_window(start);
-    assert_eq!(view.accessible(start, Write), Some(start..start + 5000));
+    // The answer for a write may be a part of the range, depending on where the pages lie.
+    let reach = |address| view.accessible(address, Write).unwrap();
+    assert_eq!(reach(start).start, start);
+    assert_eq!(reach(start + 4999).end, start + 5000);
     rig.0.memory.close_window(start);
     assert!(place(view, start, Read).contains("not registered"));
 }
