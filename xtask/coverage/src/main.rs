@@ -7,8 +7,9 @@ mod report;
 mod sources;
 mod tokens;
 mod trace;
+mod twins;
 
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -21,6 +22,9 @@ use crate::report::Report;
 use crate::sources::Sources;
 use crate::trace::Call;
 
+/// The share of its routines, in percent, that each safe crate is meant to reach.
+const TARGET_SHARE: usize = 80;
+
 /// Counts the C functions that are bound, reached by the safe API and run by tests.
 #[derive(Parser)]
 #[command(name = "cargo xtask coverage", bin_name = "cargo xtask coverage")]
@@ -31,11 +35,14 @@ struct Options {
     /// Count from the code alone, and run no test
     #[arg(long)]
     no_run: bool,
+    /// Run no test, and read the calls from a file that `ROCM_CALL_TRACE` named in earlier runs
+    #[arg(long, value_name = "FILE", conflicts_with = "no_run")]
+    calls: Option<PathBuf>,
     /// Name each function that is left out
     #[arg(long)]
     list: bool,
     /// Options for `cargo xtask test`, such as --simulate
-    #[arg(last = true, conflicts_with = "no_run")]
+    #[arg(last = true, conflicts_with_all = ["no_run", "calls"])]
     test_options: Vec<String>,
 }
 
@@ -88,11 +95,15 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    let earlier_calls = options.calls.as_deref().map(path::absolute).transpose()?;
     // The trace has paths from the workspace's root, as the compiler was given them.
     env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))?;
     let crates = select(&options.packages)?;
     let (mut calls, mut tests_passed) = (None, true);
-    if !options.no_run {
+    if let Some(file) = earlier_calls {
+        let trace = fs::read_to_string(&file).with_context(|| file.display().to_string())?;
+        calls = Some(trace::parse(&trace)?);
+    } else if !options.no_run {
         let packages: Vec<_> = crates.iter().map(Crate::package).collect();
         let (traced, passed) = trace::run_tests(&packages, &options.test_options)?;
         (calls, tests_passed) = (Some(traced), passed);
@@ -123,13 +134,19 @@ fn select(packages: &[String]) -> Result<Vec<Crate>> {
 
 fn print(reports: &[Report], options: &Options) {
     let rows = || reports.iter().flat_map(|report| &report.rows);
-    println!("library    declared and bound  reached  run by tests");
+    println!("library    declared and bound  reached  run by tests  routines  reached  share");
     for (library, row) in rows() {
         let run = match options.no_run {
             true => "-".into(),
             false => row.run.to_string(),
         };
-        println!("{library:10} {:18} {:8} {run:>13}", row.bound, row.reached);
+        let (bound, reached, share) = (row.bound, row.reached, row.share());
+        let verdict = if share < TARGET_SHARE { "short" } else { "ok" };
+        println!(
+            "{library:10} {bound:18} {reached:8} {run:>13} {:9} {:8} {share:5}%  {verdict}",
+            row.routines.len(),
+            row.reached_routines(),
+        );
     }
     for (library, row) in rows().filter(|(_, row)| !row.left_out.is_empty()) {
         println!("\nLeft out of {library}:");

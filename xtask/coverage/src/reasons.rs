@@ -9,6 +9,13 @@ pub(crate) struct Reason {
     pub(crate) text: String,
 }
 
+impl Reason {
+    /// The function that does the same work, if the reason is `twin of NAME`.
+    pub(crate) fn generic_function(&self) -> Option<&str> {
+        self.text.strip_prefix("twin of ")
+    }
+}
+
 /// A reason starts at the margin, and the patterns that it covers are indented below it.
 pub(crate) fn parse(file: &str) -> Result<Vec<Reason>> {
     let mut reasons = Vec::new();

@@ -7,6 +7,7 @@ use crate::expansion::Expansion;
 use crate::reasons::Reason;
 use crate::sources::Sources;
 use crate::trace::Call;
+use crate::twins::Twins;
 
 const UNEXPLAINED: &str = "not reached yet";
 
@@ -15,8 +16,21 @@ pub(crate) struct Row {
     pub(crate) bound: usize,
     pub(crate) reached: usize,
     pub(crate) run: usize,
+    /// The routines that count, and whether each is reached.
+    pub(crate) routines: BTreeMap<String, bool>,
     /// The functions, by reason.
     pub(crate) left_out: BTreeMap<String, Vec<String>>,
+}
+
+impl Row {
+    pub(crate) fn reached_routines(&self) -> usize {
+        self.routines.values().filter(|reached| **reached).count()
+    }
+
+    /// In whole percent, rounded down.
+    pub(crate) fn share(&self) -> usize {
+        100 * self.reached_routines() / self.routines.len().max(1)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -39,14 +53,25 @@ impl Report {
             .filter(|call| call.is_through_pointer() || sources.include(&call.file, call.line))
             .map(|call| &call.function)
             .collect();
+        let twins = Twins::among(bindings.0.keys().map(String::as_str));
+        let is_reached = |name: &str| {
+            let names = bindings.0.get(name).map(|function| &function.names);
+            names.is_some_and(|names| names.iter().any(|name| expansion.names(name)))
+        };
+        let reached = bindings.0.keys().filter(|name| is_reached(name));
+        let reached: BTreeSet<_> = reached.map(|name| twins.routine(name)).collect();
         let mut report = Self::default();
         let mut fault = |text| report.faults.push(text);
         for (name, function) in &bindings.0 {
             let row = report.rows.entry(function.library.clone()).or_default();
             let reason = reasons.iter().find(|reason| reason.pattern.matches(name));
+            let routine = twins.routine(name);
             row.bound += 1;
-            if function.names.iter().any(|name| expansion.names(name)) {
+            if is_reached(name) {
                 row.reached += 1;
+                if !function.is_deprecated {
+                    row.routines.insert(routine, true);
+                }
                 if run.contains(name) {
                     row.run += 1;
                 } else if calls.is_some() {
@@ -57,9 +82,24 @@ impl Report {
                 }
                 continue;
             }
+            let has_reached_twin = reached.contains(&routine);
+            let generic = reason.and_then(Reason::generic_function);
+            if let Some(generic) = generic.filter(|_| !function.is_deprecated) {
+                if !is_reached(generic) {
+                    fault(format!(
+                        "{name} is a twin of {generic}, which is not reached"
+                    ));
+                } else if !twins.is_per_type(name) {
+                    fault(format!("{name} is not for one type, so it is no twin"));
+                }
+            }
+            if !function.is_deprecated && generic.is_none() {
+                row.routines.insert(routine, has_reached_twin);
+            }
             let why = match reason {
                 _ if function.is_deprecated => "deprecated",
                 Some(reason) => &reason.text,
+                None if has_reached_twin => "a twin for another type or width of sizes is reached",
                 None => {
                     fault(format!("{name} is neither reached nor explained"));
                     UNEXPLAINED
@@ -124,6 +164,7 @@ mod tests {
         assert_eq!((row.bound, row.reached, row.run), (6, 3, 3));
         assert_eq!(row.left_out["of no use"], ["mentioned", "tested"]);
         assert_eq!(row.left_out["deprecated"], ["old"]);
+        assert_eq!((row.routines.len(), row.share()), (5, 60));
         assert_eq!(report.faults, [""; 0]);
     }
 
@@ -145,5 +186,16 @@ mod tests {
         ];
         assert_eq!(report("why\n  t* gone", &trace).faults, expected);
         assert!(reasons::parse("  orphan").is_err());
+    }
+
+    #[test]
+    fn a_twin_is_for_one_type_of_a_function_that_is_reached() {
+        let trace = format!("{TRACE}called 2 x/src/lib.rs");
+        let reasons = "twin of called\n  mentioned\ntwin of mentioned\n  tested";
+        let expected = [
+            "mentioned is not for one type, so it is no twin",
+            "tested is a twin of mentioned, which is not reached",
+        ];
+        assert_eq!(report(reasons, &trace).faults, expected);
     }
 }
