@@ -3,8 +3,10 @@
 use hip::SliceMut;
 use hip::library::refuse_capture;
 
-use crate::cures::{self, MEANS_PAST_THE_TABLE, Words};
+use crate::cures::{self, MEANS_PAST_THE_TABLE};
 use crate::discrete::check_poisson_mean;
+use crate::element::RawFloat;
+use crate::words::Words;
 use crate::{Bits, Discrete, Error, Float, Generator, Result};
 
 impl Generator {
@@ -30,7 +32,7 @@ impl Generator {
         operation: &'static str,
         output: SliceMut<'_, T>,
     ) -> Result<()> {
-        let words = Words::one_each_if(size_of::<T>() == self.algorithm().word_bytes());
+        let words = Words::of_bits::<T>(self.algorithm());
         self.fill(
             operation,
             &mut *self.lock()?,
@@ -50,17 +52,19 @@ impl Generator {
         "rocrand_generate_uniform_half"
     ))]
     pub fn uniform<'a, T: Float>(&self, output: impl Into<SliceMut<'a, T>>) -> Result<()> {
-        let sizes = size_of::<f32>()..=self.algorithm().word_bytes();
-        self.fill(
-            "uniform",
-            &mut *self.lock()?,
-            Words::one_each_if(sizes.contains(&size_of::<T>())),
-            output.into(),
-            |raw, at, len| {
-                // SAFETY: `fill` has locked the generator and ordered these elements.
-                unsafe { T::uniform(raw, at, len) }
-            },
-        )
+        let words = Words::of_uniform::<T::Raw>(self.algorithm());
+        T::fill(self.stream(), output.into(), |output| {
+            self.fill(
+                "uniform",
+                &mut *self.lock()?,
+                words,
+                output,
+                |raw, at, len| {
+                    // SAFETY: `fill` has locked the generator and ordered these elements.
+                    unsafe { T::Raw::uniform(raw, at, len) }
+                },
+            )
+        })
     }
 
     /// Fills `output` from the normal distribution with this mean and standard deviation.
@@ -75,26 +79,7 @@ impl Generator {
         mean: T,
         deviation: T,
     ) -> Result<()> {
-        check_moments("normal", mean.into(), deviation.into())?;
-        if self.algorithm().is_quasi_random() {
-            return cures::normal_quantiles(
-                self,
-                "normal",
-                output.into(),
-                [mean, deviation],
-                false,
-            );
-        }
-        self.fill(
-            "normal",
-            &mut *self.lock()?,
-            Words::Grouped,
-            output.into(),
-            |raw, at, len| {
-                // SAFETY: `fill` has locked the generator and ordered these elements.
-                unsafe { T::normal(raw, at, len, [mean, deviation]) }
-            },
-        )
+        self.bell("normal", output.into(), [mean, deviation], false)
     }
 
     /// Fills `output` with numbers whose logarithms are [`normal`](Self::normal).
@@ -109,26 +94,41 @@ impl Generator {
         mean: T,
         deviation: T,
     ) -> Result<()> {
-        check_moments("log_normal", mean.into(), deviation.into())?;
+        self.bell("log_normal", output.into(), [mean, deviation], true)
+    }
+
+    fn bell<T: Float>(
+        &self,
+        operation: &'static str,
+        output: SliceMut<'_, T>,
+        moments: [T; 2],
+        is_log: bool,
+    ) -> Result<()> {
+        check_moments(operation, moments[0].into(), moments[1].into())?;
         if self.algorithm().is_quasi_random() {
-            return cures::normal_quantiles(
-                self,
-                "log_normal",
-                output.into(),
-                [mean, deviation],
-                true,
-            );
+            return cures::normal_quantiles(self, operation, output, moments, is_log);
         }
-        self.fill(
-            "log_normal",
-            &mut *self.lock()?,
-            Words::Grouped,
-            output.into(),
-            |raw, at, len| {
-                // SAFETY: `fill` has locked the generator and ordered these elements.
-                unsafe { T::log_normal(raw, at, len, [mean, deviation]) }
-            },
-        )
+        let (words, moments) = (
+            Words::of_normal::<T::Raw>(self.algorithm()),
+            moments.map(T::Raw::from),
+        );
+        let draw = if is_log {
+            T::Raw::log_normal
+        } else {
+            T::Raw::normal
+        };
+        T::fill(self.stream(), output, |output| {
+            self.fill(
+                operation,
+                &mut *self.lock()?,
+                words,
+                output,
+                |raw, at, len| {
+                    // SAFETY: `fill` has locked the generator and ordered these elements.
+                    unsafe { draw(raw, at, len, moments) }
+                },
+            )
+        })
     }
 
     /// Fills `output` from the Poisson distribution with this mean. Above 4000, rocRAND rounds a
@@ -152,7 +152,7 @@ impl Generator {
         self.fill(
             "poisson",
             &mut state,
-            Words::OneEach,
+            Words::ONE_EACH,
             output.into(),
             |raw, at, len| {
                 // SAFETY: `fill` has locked the generator and ordered these elements, and the table

@@ -2,8 +2,8 @@
 
 use std::convert::identity;
 
-use hip::Pod;
 use hip::library::KernelType;
+use hip::{Pod, SliceMut, Stream};
 use rocrand_sys::rocrand_generator;
 
 use crate::Result;
@@ -11,8 +11,20 @@ use crate::Result;
 /// `u8`, `u16`, `u32` or `u64`.
 pub trait Bits: Pod + RawBits {}
 
-/// `f16`, `f32` or `f64`.
-pub trait Float: Pod + Into<f64> + RawFloat {}
+/// `f16`, `bf16`, `f32` or `f64`. rocRAND has no `bf16`, so those are its `f32`s, rounded.
+pub trait Float: Pod + Into<f64> + Drawn {}
+
+/// How a float comes from one that rocRAND makes.
+pub trait Drawn: KernelType {
+    type Raw: RawFloat + From<Self>;
+
+    /// Fills `output` with what `draw` makes.
+    fn fill(
+        stream: &Stream,
+        output: SliceMut<'_, Self>,
+        draw: impl FnOnce(SliceMut<'_, Self::Raw>) -> Result<()>,
+    ) -> Result<()>;
+}
 
 /// Each function needs a locked generator, and `len` writable elements that are ordered on its stream.
 pub trait RawBits {
@@ -59,6 +71,14 @@ bits! {
 macro_rules! floats {
     ($($type:ty: $to_c:expr, $uniform:ident, $normal:ident, $log_normal:ident;)*) => {$(
         impl Float for $type {}
+
+        impl Drawn for $type {
+            type Raw = Self;
+
+            fn fill(_: &Stream, output: SliceMut<'_, Self>, draw: impl FnOnce(SliceMut<'_, Self>) -> Result<()>) -> Result<()> {
+                draw(output)
+            }
+        }
 
         impl RawFloat for $type {
             unsafe fn uniform(generator: rocrand_generator, at: *mut Self, len: usize) -> Result<()> {

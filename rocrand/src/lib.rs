@@ -22,7 +22,10 @@ mod discrete;
 mod distributions;
 mod element;
 mod generator;
+#[cfg(feature = "f16")]
+mod rounded;
 pub mod sobol;
+mod words;
 
 pub use algorithm::{Algorithm, Ordering};
 pub use discrete::Discrete;

@@ -9,6 +9,7 @@ use hip::{Device, Pod, SliceMut, Stream};
 
 pub(crate) use quantile::normal_quantiles;
 
+use crate::words::Words;
 use crate::{Algorithm, Error, ErrorKind, Result};
 
 /// rocRAND sizes its table for a mean of 4000, but some means just below need one more entry.
@@ -16,23 +17,6 @@ pub(crate) const MEANS_PAST_THE_TABLE: RangeInclusive<f64> = 3980.0..=4000.0;
 
 /// The most elements that are drawn aside at once. It is a whole number of any algorithm's blocks.
 const PIECE: usize = 1 << 24;
-
-/// How a distribution uses an algorithm's words.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Words {
-    OneEach,
-    /// Several make an element, or one makes several.
-    Grouped,
-}
-
-impl Words {
-    pub(crate) fn one_each_if(condition: bool) -> Self {
-        match condition {
-            true => Self::OneEach,
-            false => Self::Grouped,
-        }
-    }
-}
 
 /// Fills `output`, which is not empty, by calls of `draw` on the [`drawing_stream`].
 ///
@@ -54,7 +38,7 @@ pub(crate) fn fill<T: Pod>(
     };
     let (address, len) = (output.as_slice().as_raw().addr(), output.len());
     let is_near = drawing.device() == stream.device();
-    if is_near && (words == Words::OneEach || address.is_multiple_of(block_bytes)) {
+    if is_near && (words == Words::ONE_EACH || address.is_multiple_of(block_bytes)) {
         return draw(output);
     }
     // An output of another GPU is refused before the sequence moves on.

@@ -13,7 +13,8 @@ use rocm_loader::Library;
 use rocrand_sys::rocrand_generator;
 use settings::Settings;
 
-use crate::cures::{self, Words};
+use crate::cures;
+use crate::words::Words;
 use crate::{Algorithm, Error, ErrorKind, Result, Version};
 
 /// A sequence of random numbers, which is drawn on one stream.
@@ -39,8 +40,9 @@ pub(crate) struct State {
     was_started: bool,
     /// The mean of the last Poisson table that rocRAND was asked for.
     pub(crate) poisson_mean: Option<f64>,
-    /// The number of the next point of a quasi-random sequence.
+    /// The offset at which the next draw starts, unless that is not known.
     position: u64,
+    is_position_known: bool,
 }
 
 impl Generator {
@@ -57,6 +59,7 @@ impl Generator {
             was_started: false,
             poisson_mean: None,
             position: 0,
+            is_position_known: true,
         };
         Ok(Self {
             stream: stream.clone(),
@@ -107,6 +110,7 @@ impl Generator {
             return Err(Error::refused("with_raw", ErrorKind::NotSupported, reason));
         }
         let mut state = self.lock()?;
+        state.is_position_known = false;
         // Two scopes, since the state is borrowed for less than `'env`.
         self.submit("with_raw", &mut state, |raw, _| {
             self.stream.submit(|op| enqueue(raw, op))
@@ -143,10 +147,14 @@ impl Generator {
         if len == 0 {
             return Ok(());
         }
-        let mut position = state.position;
-        if self.algorithm.is_quasi_random() {
-            position = cures::advance_sobol(operation, position, len / dimensions as usize)?;
-        }
+        let position = match self.algorithm.is_quasi_random() {
+            true => Some(cures::advance_sobol(
+                operation,
+                state.position,
+                len / dimensions as usize,
+            )?),
+            false => words.advance(self.algorithm, state.position, len),
+        };
         let streams = [&self.stream, &self.drawing];
         cures::fill(streams, self.algorithm, words, output, |mut piece| {
             let (len, piece) = (piece.len(), piece.reborrow());
@@ -154,7 +162,8 @@ impl Generator {
                 enqueue(raw, op.write(piece)?, len)
             })
         })?;
-        state.position = position;
+        state.position = position.unwrap_or(0);
+        state.is_position_known &= position.is_some() && !self.stream.is_capturing();
         Ok(())
     }
 

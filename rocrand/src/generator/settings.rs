@@ -88,6 +88,29 @@ impl Generator {
         self.change(|settings| settings.offset = Some(offset))
     }
 
+    /// How far it has come, for a checkpoint: a generator with the same settings and
+    /// [this offset](Self::set_offset) goes on with the same numbers. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// For the Mersenne Twisters. [`ErrorKind::InvalidState`], until a setting restarts it, after
+    /// [`with_raw`](Self::with_raw) or a captured draw, whose words are not counted. So it is if an
+    /// algorithm with its [state on the GPU](Algorithm::can_be_captured) has drawn anything but
+    /// `u32`s and uniform `f32`s, since no offset leads to that state. Philox and Threefry always
+    /// have one.
+    pub fn offset(&self) -> Result<u64> {
+        self.ensure_has("offset", self.algorithm.has_offset(), "offset")?;
+        let state = self.lock()?;
+        if !state.is_position_known {
+            let reason = format_args!(
+                "no offset is known that leads to this state of {:?}",
+                self.algorithm
+            );
+            return Err(Error::refused("offset", ErrorKind::InvalidState, reason));
+        }
+        Ok(state.position)
+    }
+
     /// Restarts a pseudo-random generator with this ordering. Not every algorithm has each.
     #[doc(alias = "rocrand_set_ordering")]
     pub fn set_ordering(&self, ordering: Ordering) -> Result<()> {
@@ -130,7 +153,7 @@ impl Generator {
         edit(&mut settings);
         settings.apply(&state.handle)?;
         (state.settings, state.is_ready) = (settings, false);
-        state.position = settings.offset.unwrap_or(0);
+        (state.position, state.is_position_known) = (settings.offset.unwrap_or(0), true);
         Ok(())
     }
 }

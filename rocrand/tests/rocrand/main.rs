@@ -2,6 +2,8 @@
 
 mod exact;
 mod generator;
+mod offset;
+mod rounded;
 mod statistics;
 mod sweep;
 
