@@ -54,7 +54,7 @@ pub use level1::Position;
 pub use level3::{Semiring, Side, Solution};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use rocblas_sys as sys;
-pub use scalar::{Element, Field, Float, GemmInput, HalfFloat, Real, Scalar};
+pub use scalar::{Accumulator, Element, Field, Float, GemmInput, HalfFloat, Real, Scalar};
 pub use view::{
     Banded, Batch, Hermitian, Matrix, MatrixMut, Order, Packed, Pointers, PointersMut, Symmetric,
     Triangle, Triangular, Vector, VectorMut, View, ViewMut,

@@ -43,6 +43,28 @@ pub trait HalfFloat: Float<Compute = f32> {}
 /// ```
 pub trait GemmInput<Output: Scalar = Self>: Scalar + Pairing<Output> {}
 
+/// A type in which rocBLAS can sum products of `Input` that are stored as `Output`.
+///
+/// That is [`Input::Compute`](Scalar::Compute), or `f16` if both are `f16`. There is no other:
+///
+/// ```compile_fail,E0277
+/// # use rocblas::*;
+/// fn product(blas: &Blas, a: Matrix<bf16>, c: MatrixMut<bf16>) -> Result<()> {
+///     blas.gemm_summing_in::<bf16, _, _>(bf16::ONE, a, a, bf16::ZERO, c)
+/// }
+/// ```
+pub trait Accumulator<Input: Scalar, Output: Scalar = Input>:
+    Scalar + Summing<Input, Output>
+{
+}
+
+/// Keeps other crates from adding an accumulator.
+pub trait Summing<Input, Output> {}
+
+impl<S: Scalar + Summing<T, O>, T: Scalar, O: Scalar> Accumulator<T, O> for S {}
+impl<T: Field> Summing<T, T> for T {}
+impl Summing<i8, i32> for i32 {}
+
 /// The letter that an element type has in the names of BLAS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Letter {
@@ -137,4 +159,9 @@ mod halves {
     impl HalfFloat for bf16 {}
     impl Pairing<f32> for f16 {}
     impl Pairing<f32> for bf16 {}
+    impl Summing<f16, f16> for f16 {}
+    impl Summing<f16, f16> for f32 {}
+    impl Summing<f16, f32> for f32 {}
+    impl Summing<bf16, bf16> for f32 {}
+    impl Summing<bf16, f32> for f32 {}
 }

@@ -16,6 +16,7 @@ pub(crate) fn on_host<T: Scalar>(beta: &T) -> &[u8] {
         Letter::D => bytemuck::cast::<T, f64>(*beta) == 0.0,
         Letter::C => bytemuck::cast::<T, Complex32>(*beta) == Complex32::ZERO,
         Letter::Z => bytemuck::cast::<T, Complex64>(*beta) == Complex64::ZERO,
+        Letter::H => bytemuck::cast::<T, u16>(*beta) << 1 == 0,
         _ => false,
     };
     match is_zero {

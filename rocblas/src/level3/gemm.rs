@@ -4,10 +4,10 @@ use rocblas_sys::{rocblas_gemm_algo, rocblas_operation};
 
 use super::by_columns;
 use crate::call::{Operand, Routine};
-use crate::scalar::{Letter, Sealed};
+use crate::scalar::Letter;
 use crate::{
-    Blas, Error, Factor, Field, GemmInput, Matrix, MatrixMut, Order, Result, Scalar, Solution,
-    Triangular,
+    Accumulator, Blas, Error, Factor, Field, GemmInput, Matrix, MatrixMut, Order, Result, Scalar,
+    Solution, Triangular,
 };
 
 /// `C = A * B` in BLAS's terms.
@@ -103,10 +103,28 @@ impl Blas {
         self.multiply(None, [alpha.into(), beta.into()], a, b, c)
     }
 
-    pub(super) fn multiply<T: GemmInput<O>, O: Scalar>(
+    /// As [`gemm`](Self::gemm), with sums and factors in `S`.
+    ///
+    /// The one other choice that rocBLAS has is `f16` for `f16` matrices. Such a sum keeps three
+    /// digits and overflows past 65,504. It is for GPUs that have no matrix instructions, where
+    /// `f16` has twice the rate of `f32`.
+    #[doc(alias("rocblas_hgemm", "compute_type"))]
+    pub fn gemm_summing_in<'a, S: Accumulator<T, O>, T: GemmInput<O>, O: Scalar>(
+        &self,
+        alpha: impl Into<Factor<'a, S>>,
+        a: Matrix<'a, T>,
+        b: Matrix<'a, T>,
+        beta: impl Into<Factor<'a, S>>,
+        c: MatrixMut<'a, O>,
+    ) -> Result<()> {
+        self.multiply(None, [alpha.into(), beta.into()], a, b, c)
+    }
+
+    /// `S` is an [`Accumulator`] of the other two.
+    pub(super) fn multiply<S: Scalar, T: GemmInput<O>, O: Scalar>(
         &self,
         solution: Option<Solution>,
-        [alpha, beta]: [Factor<'_, T::Compute>; 2],
+        [alpha, beta]: [Factor<'_, S>; 2],
         a: Matrix<'_, T>,
         b: Matrix<'_, T>,
         c: MatrixMut<'_, O>,
@@ -120,7 +138,7 @@ impl Blas {
             leading: [lda, ldb, ldc],
             ..
         } = product;
-        let (input, output, compute) = (T::DATATYPE, O::DATATYPE, T::Compute::DATATYPE);
+        let (input, output, compute) = (T::DATATYPE, O::DATATYPE, S::DATATYPE);
         let (algorithm, index) = match solution {
             Some(solution) => (
                 rocblas_gemm_algo::rocblas_gemm_algo_solution_index,
@@ -130,7 +148,7 @@ impl Blas {
         };
         let has_own_function = matches!(T::LETTER, Letter::S | Letter::D | Letter::C | Letter::Z);
         let routine = Routine::level3("gemm", product.operands, [alpha.raw(), beta.raw_beta()]);
-        // SAFETY: the shapes agree, the types are a pair that `GemmInput` allows, and rocBLAS
+        // SAFETY: the shapes agree, the types are three that `Accumulator` allows, and rocBLAS
         // checks a solution against the problem.
         routine.run(self, |call, [a, b, c], [alpha, beta]| unsafe {
             if has_own_function && solution.is_none() {

@@ -45,6 +45,7 @@ macro_rules! routine_test {
     };
 }
 
+mod accumulator;
 mod cures;
 mod graphs;
 mod handle;
