@@ -93,6 +93,10 @@ impl Descriptors {
                 stride,
             )?;
         }
+        if let Some(mode) = problem.scale_mode {
+            made.set(Attribute::HIPBLASLT_MATMUL_DESC_A_SCALE_MODE, mode)?;
+            made.set(Attribute::HIPBLASLT_MATMUL_DESC_B_SCALE_MODE, mode)?;
+        }
         if problem.has_alpha_vector {
             let mode = hipblasLtPointerMode_t::HIPBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST;
             made.set(Attribute::HIPBLASLT_MATMUL_DESC_POINTER_MODE, mode)?;

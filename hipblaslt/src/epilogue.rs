@@ -29,6 +29,21 @@ pub enum Activation {
     },
 }
 
+/// Whose sums [`Matmul::save_bias_gradient`](crate::Matmul::save_bias_gradient) stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BiasGradient {
+    /// That of each row of `A`, before any factor: for `dW = dyᵀ * x`.
+    RowsOfA,
+    /// That of each column of `B`, before any factor: for `dWᵀ = xᵀ * dy`.
+    ColumnsOfB,
+    /// That of each row of the result.
+    RowsOfD,
+    /// That of each column of the result: for the layer before a
+    /// [`gelu_gradient`](crate::Matmul::gelu_gradient).
+    ColumnsOfD,
+}
+
 /// What a second matrix of `D`'s shape is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Auxiliary {

@@ -27,3 +27,18 @@ pub(crate) fn invalid(reason: impl std::fmt::Display) -> Error {
 pub(crate) fn unsupported(reason: impl std::fmt::Display) -> Error {
     Error::unsupported("matmul", reason)
 }
+
+#[cold]
+pub(crate) fn no_kernel(problem: &crate::problem::Problem) -> Error {
+    let [a, b, _, d] = problem.matrices.map(|layout| layout.element);
+    let bias = (problem.bias).map_or(String::new(), |bias| format!(" in {bias:?}"));
+    let alpha = if problem.has_alpha_vector {
+        " and a vector of alphas"
+    } else {
+        ""
+    };
+    unsupported(format_args!(
+        "on {}, hipBLASLt has no kernel for {a:?} times {b:?} to {d:?} with {:?}{bias}{alpha}",
+        problem.device, problem.epilogue
+    ))
+}

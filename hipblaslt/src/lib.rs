@@ -30,16 +30,18 @@ mod element;
 mod epilogue;
 mod handle;
 mod matmul;
+mod mx;
 mod plans;
 mod problem;
 
 pub use element::{BiasElement, Element, MatmulInput};
-pub use epilogue::Activation;
+pub use epilogue::{Activation, BiasGradient};
 pub use error::{Error, Result};
 pub use handle::BlasLt;
 pub use hip::{ErrorKind, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, Version};
 pub use hipblaslt_sys as sys;
 pub use matmul::Matmul;
+pub use mx::{E8M0, F4E2M1x2, MxElement, MxMatrix};
 pub use plans::Algorithm;
 pub use rocblas::{Matrix, MatrixBuffer, MatrixMut, Order, View, ViewMut};
 #[cfg(feature = "f16")]

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::ffi::c_void;
 
+use hip::library::Workspace;
+use hip::sys::hipStream_t;
 use hipblaslt_sys::{
     hipblasLtHandle_t, hipblasLtMatmulAlgo_t, hipblasLtMatmulHeuristicResult_t, hipblasStatus_t,
 };
@@ -20,7 +23,7 @@ const MOST_PLANS: usize = 1024;
 #[doc(alias = "hipblasLtMatmulAlgo_t")]
 pub struct Algorithm {
     pub(crate) problem: Problem,
-    pub(crate) raw: hipblasLtMatmulAlgo_t,
+    raw: hipblasLtMatmulAlgo_t,
     workspace_bytes: usize,
 }
 
@@ -41,10 +44,78 @@ pub(crate) struct Plan {
     pub(crate) descriptors: Descriptors,
     /// `None` until hipBLASLt has been asked, or told.
     pub(crate) choice: Option<Algorithm>,
+    /// Whether hipBLASLt has been asked, and has no kernel.
+    is_unserved: bool,
     last_use: u64,
 }
 
+/// The addresses of a product. The factors are on the host, unless the problem has a vector of alphas.
+pub(crate) struct Addresses {
+    pub(crate) factors: [*const c_void; 2],
+    pub(crate) inputs: [*const c_void; 3],
+    pub(crate) output: *mut c_void,
+    pub(crate) workspace: Workspace,
+}
+
 impl Plan {
+    /// The kernel that was chosen, or else hipBLASLt's first, if it has any.
+    ///
+    /// # Safety
+    ///
+    /// As for [`ask`](Self::ask).
+    pub(crate) unsafe fn kernel(
+        &mut self,
+        handle: hipblasLtHandle_t,
+        problem: &Problem,
+    ) -> Result<Option<Algorithm>> {
+        if self.choice.is_none() && !self.is_unserved {
+            // SAFETY: the caller's promise.
+            self.choice = unsafe { self.ask(handle, *problem, 1) }?.pop();
+            self.is_unserved = self.choice.is_none();
+        }
+        Ok(self.choice)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`ask`](Self::ask). The algorithm is for the plan's problem and fits the workspace,
+    /// and the addresses are those of its matrices, ordered on `stream`.
+    pub(crate) unsafe fn run(
+        &self,
+        handle: hipblasLtHandle_t,
+        algorithm: &Algorithm,
+        Addresses {
+            factors: [alpha, beta],
+            inputs: [a, b, c],
+            output,
+            workspace,
+        }: Addresses,
+        stream: hipStream_t,
+    ) -> Result<()> {
+        let [of_a, of_b, of_c, of_d] = self.descriptors.matrices;
+        // SAFETY: the caller's promise. It reads the factors on the host before it returns.
+        unsafe {
+            call!(hipblasLtMatmul(
+                handle,
+                self.descriptors.operation,
+                alpha,
+                a,
+                of_a,
+                b,
+                of_b,
+                beta,
+                c,
+                of_c,
+                output,
+                of_d,
+                &algorithm.raw,
+                workspace.address,
+                workspace.bytes,
+                stream
+            ))
+        }
+    }
+
     /// At most `limit` kernels, the most promising first.
     ///
     /// # Safety
@@ -125,6 +196,7 @@ impl Plans {
             Entry::Vacant(room) => room.insert(Plan {
                 descriptors: Descriptors::new(problem, workspace_bytes)?,
                 choice: None,
+                is_unserved: false,
                 last_use: 0,
             }),
         };

@@ -1,7 +1,7 @@
 //! A product in hipBLASLt's terms, which are column-major, and without its addresses.
 
 use hip::sys::hipDataType;
-use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t};
+use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t, hipblasLtMatmulMatrixScale_t};
 use rocblas::{Batch, Matrix, Order};
 
 use crate::Result;
@@ -22,6 +22,8 @@ pub(crate) struct Problem {
     pub(crate) has_alpha_vector: bool,
     /// For `A`, `B` and `D`.
     pub(crate) has_scales: [bool; 3],
+    /// What the scales of `A` and `B` are, if not one number each.
+    pub(crate) scale_mode: Option<hipblasLtMatmulMatrixScale_t>,
     pub(crate) has_amax: bool,
 }
 

@@ -21,6 +21,10 @@ struct Gelu {
     }
 };
 
+struct Swish {
+    __device__ static float of(float x, float, float) { return x * Sigmoid::of(x, 0.0f, 0.0f); }
+};
+
 template <class T> struct Columns {
     T* at;
     size_t leading, stride;
@@ -91,12 +95,14 @@ __global__ void clear_amax(float* amax) { *amax = 0; }
 // All that follows the product, in hipBLASLt's order. The bits of magnitudes compare as the magnitudes do.
 template <class Function, class T, class Bias>
 __global__ void finish(Shape shape, Columns<T> d, Columns<T> saved, float least, float most, Columns<float> sums,
-                       float beta, Columns<T> c, const Bias* bias, const float* scale, unsigned* amax) {
+                       float beta, Columns<T> c, const Bias* bias, const float* scale, unsigned* amax,
+                       const float* of_rows, const float* of_columns) {
     float factor = scale ? *scale : 1, greatest = 0;
     for_each_run(shape, [&](unsigned member, auto rows, unsigned j) {
         auto run = load(sums(member, j), rows);
         constexpr unsigned N = sizeof run / sizeof(float);
         float (&x)[N] = run.at;
+        if (of_rows) for (unsigned i = 0; i < N; i++) x[i] = x[i] * of_rows[rows.first + i] * of_columns[j];
         if (beta != 0) for (unsigned i = 0; i < N; i++) x[i] += beta * widen(c(member, j)[rows.first + i]);
         if (bias) for (unsigned i = 0; i < N; i++) x[i] += widen(bias[rows.first + i]);
         if (saved.at) for (unsigned i = 0; i < N; i++) saved(member, j)[rows.first + i] = T(x[i]);

@@ -3,6 +3,7 @@
 //! ignored, and only some builds have kernels for it. So it is with the gradient of GELU.
 
 use std::ffi::c_void;
+use std::ptr;
 
 use hip::library::{KernelType, Kernels};
 use hip::sys::hipDataType;
@@ -29,6 +30,8 @@ pub(crate) struct Afterwards {
     /// hipBLASLt stores the bare product apart, in `f32`, since a scale or an amax must see the
     /// activation's result before it is rounded.
     is_staged: bool,
+    /// Whether it also applies the scale of each row and column, which it can if it is staged.
+    has_scales: bool,
 }
 
 /// The addresses of a whole product, as hipBLASLt would have got them.
@@ -55,20 +58,47 @@ impl Afterwards {
             element: wide_float(output).or(float8(output))?,
             bounds,
             is_staged: has_amax || float8(output).is_some(),
+            has_scales: false,
         })
     }
 
-    /// The same for the gradient of GELU, for which only Instinct GPUs have kernels, in `f16`.
-    pub(crate) fn of_gradient(target: &Target, output: hipDataType) -> Option<Self> {
+    /// For scales of each row and column, where hipBLASLt has no kernel that takes them.
+    pub(crate) fn with_scales(activation: Activation, output: hipDataType) -> Option<Self> {
+        // With an amax, every function that hipBLASLt gets wrong is staged.
+        let staged = Self::of(activation, output, true).unwrap_or(Self {
+            function: if activation == Activation::Swish {
+                "Swish"
+            } else {
+                "Clamp"
+            },
+            element: wide_float(output).or(float8(output))?,
+            bounds: [f32::NEG_INFINITY, f32::INFINITY],
+            is_staged: true,
+            has_scales: false,
+        });
+        Some(Self {
+            has_scales: true,
+            ..staged
+        })
+    }
+
+    /// The same for the gradient of GELU, for which only Instinct GPUs have kernels: in `f16`, and
+    /// for some orders.
+    pub(crate) fn of_gradient(
+        target: &Target,
+        output: hipDataType,
+        may_fuse: bool,
+    ) -> Option<Self> {
         let is_instinct = matches!(
             target.capabilities().map(|it| it.family),
             Some(Family::Cdna(_))
         );
-        (!is_instinct || output != hipDataType::HIP_R_16F).then_some(Self {
+        (!may_fuse || !is_instinct || output != hipDataType::HIP_R_16F).then_some(Self {
             function: SLOPE,
             element: wide_float(output)?,
             bounds: [0.0; 2],
             is_staged: false,
+            has_scales: false,
         })
     }
 
@@ -85,13 +115,18 @@ impl Afterwards {
             problem.matrices[2..].fill(layout_of_sums(whole)?);
             (problem.bias, problem.has_scales[2], problem.has_amax) = (None, false, false);
         }
+        if self.has_scales {
+            (problem.has_scales, problem.scale_mode) = ([false; 3], None);
+        }
         Ok(problem)
     }
 
     /// The addresses that go with the [`remainder`](Self::remainder).
     pub(crate) fn remaining_extras(self, whole: Extras) -> Extras {
         let mut extras = Extras::default();
-        extras.scales[..2].copy_from_slice(&whole.scales[..2]);
+        if !self.has_scales {
+            extras.scales[..2].copy_from_slice(&whole.scales[..2]);
+        }
         if !self.is_staged {
             extras.bias = whole.bias;
         }
@@ -132,6 +167,9 @@ impl Afterwards {
             launch.arg(beta as f32).arg(columns(c, of_c));
             launch.raw_arg(extras.bias).raw_arg(extras.scales[2]);
             launch.raw_arg(extras.amax);
+            for &scales in &extras.scales[..2] {
+                launch.raw_arg(if self.has_scales { scales } else { ptr::null() });
+            }
         }
         if whole.has_amax {
             let mut clear = kernel("clear_amax", &[])?.on(stream);
@@ -144,7 +182,7 @@ impl Afterwards {
     }
 }
 
-fn wide_float(element: hipDataType) -> Option<&'static str> {
+pub(super) fn wide_float(element: hipDataType) -> Option<&'static str> {
     match element {
         hipDataType::HIP_R_16F => Some("f16"),
         hipDataType::HIP_R_16BF => Some("bf16"),

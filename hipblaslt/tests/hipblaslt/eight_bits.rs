@@ -9,7 +9,7 @@ use hipblaslt::{
     f16,
 };
 
-use crate::case::{Number, Operand, dot, handle};
+use crate::case::{Number, Operand, activate, dot, handle};
 
 macro_rules! numbers {
     ($($type:ty: $epsilon:literal, $exponent:literal;)*) => {$(
@@ -78,11 +78,60 @@ where
     }
 }
 
+/// Checks a scale for each row and column, some of them special, in each order and with `C`.
+fn check_scale_vectors<A, D>(activation: Activation)
+where
+    A: Number + Fp8 + MatmulInput<A, D, Compute = f32>,
+    D: Number + Element,
+{
+    let (lt, rng) = (handle(), &mut Rng::with_seed(9));
+    let stream = lt.stream();
+    for (orders, [m, n, k]) in
+        (0..8).flat_map(|orders| [SHAPES[1], [1, 1, 1], [2, 3, 0]].map(|it| (orders, it)))
+    {
+        let a = Operand::<A>::new(stream, rng, [m, k], ORDERS[orders % 2], 1);
+        let b = Operand::<A>::new(stream, rng, [k, n], ORDERS[orders / 2 % 2], 1);
+        let [c, mut d] =
+            [(); 2].map(|()| Operand::<D>::new(stream, rng, [m, n], ORDERS[orders / 4], 1));
+        let [mut of_a, of_b] = [m, n].map(|len| Operand::<f32>::line(stream, rng, len));
+        of_a.change(|_, i, x| if i == 5 { f64::NAN } else { x });
+        (lt.matmul(a.view(), b.view(), d.view_mut())
+            .alpha(0.5)
+            .plus(2.0, c.view()))
+        .input_scale_vectors(&of_a.buffer, &of_b.buffer)
+        .activation(activation)
+        .run()
+        .unwrap();
+        let what = format!("{}: {m}x{n}x{k}, orders {orders}", type_name::<(A, D)>());
+        d.assert_is(&what, |_, i, j| {
+            let product = dot(&a, &b, 0, i, j) * of_a.at(0, 0, i) * of_b.at(0, 0, j);
+            activate(activation, 0.5 * product + 2.0 * c.at(0, i, j))
+        });
+    }
+    let a = Operand::<A>::new(stream, rng, [2, 2], ORDERS[0], 1);
+    let (mut d, three) = (
+        Operand::<D>::new(stream, rng, [2, 2], ORDERS[0], 1),
+        stream.zeros(3).unwrap(),
+    );
+    let product = lt
+        .matmul(a.view(), a.view(), d.view_mut())
+        .input_scale_vectors(&three, &three);
+    testing::assert_refused(
+        product.run(),
+        hipblaslt::ErrorKind::InvalidArgument,
+        "the scale of A has 3",
+    );
+}
+
 macro_rules! flavours {
     ($($(#[$needs:meta])* $test:ident: $e4:ty, $e5:ty;)*) => {$(
         #[test]
         $(#[$needs])*
         fn $test() {
+            check_scale_vectors::<$e4, bf16>(Activation::Identity);
+            check_scale_vectors::<$e4, bf16>(Activation::Relu);
+            check_scale_vectors::<$e4, f32>(Activation::Identity);
+            check_scale_vectors::<$e4, $e4>(Activation::Swish);
             check::<$e4, $e4, f32>(|_, product| product.run().map(|()| (1.0, None)).unwrap());
             check::<$e4, $e5, f16>(|_, product| product.run().map(|()| (1.0, None)).unwrap());
             check::<$e5, $e4, bf16>(|_, product| product.run().map(|()| (1.0, None)).unwrap());

@@ -1,0 +1,281 @@
+//! Shares a product between hipBLASLt and our kernels, and queues it.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use hip::library::Locked;
+use hip::{ErrorKind, Op, Pod, Slice, Target};
+use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t as Epilogue};
+
+use super::Matmul;
+use crate::cures::{Afterwards, Operands, sum_lines, without_negative_zero};
+use crate::descriptors::Extras;
+use crate::error::{invalid, no_kernel};
+use crate::handle::State;
+use crate::plans::Addresses;
+use crate::problem::Problem;
+use crate::{Activation, Algorithm, BiasGradient, Element, Error, MatmulInput, Result};
+
+/// What to do once the plan is at hand.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    List(u16),
+    Run(Option<&'a Algorithm>),
+}
+
+/// One way to share the work.
+struct Route {
+    whole: Problem,
+    is_swapped: bool,
+    /// The part of `whole` that hipBLASLt gets, and its activation.
+    problem: Problem,
+    fused: Activation,
+    afterwards: Option<Afterwards>,
+    /// Whether hipBLASLt makes the gradient of the bias.
+    has_sums: bool,
+}
+
+impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
+    pub(super) fn submit(&mut self, goal: Goal<'_>) -> Result<Vec<Algorithm>> {
+        let mut state = self.lt.0.lock()?;
+        let route = self.route(&state.target, false)?;
+        A::FLAVOR.map_or(Ok(()), |flavor| state.ensure_computes_with(flavor))?;
+        if route.fused.is_recent() && !state.version.is_at_least(1, 2) {
+            let reason = format_args!("{:?} needs ROCm 7.2 or later", self.activation);
+            return Err(Error::refused(
+                "matmul",
+                ErrorKind::UnsupportedVersion,
+                reason,
+            ));
+        }
+        if self.d.as_matrix().is_empty()
+            || route.problem.count == 0
+            || matches!(goal, Goal::List(0))
+        {
+            if matches!(goal, Goal::Run(_)) {
+                self.sum_apart()?;
+            }
+            return Ok(Vec::new());
+        }
+        // Few builds have kernels for these steps, and ours stand in for them in the others.
+        let has_rare_steps = self.has_scale_vectors
+            || self.sums.is_some()
+            || self.gradient_at.is_some()
+            || self.allows_tf32;
+        if has_rare_steps && state.version.is_at_least(1, 0) {
+            let rare = self.route(&state.target, true)?;
+            if let Some(done) = self.follow(&mut state, &rare, goal)? {
+                return Ok(done);
+            }
+        }
+        match (self.follow(&mut state, &route, goal)?, goal) {
+            (Some(done), _) => Ok(done),
+            (None, Goal::List(_)) => Ok(Vec::new()),
+            (None, Goal::Run(None)) => Err(no_kernel(&route.problem)),
+            (None, Goal::Run(Some(_))) => Err(invalid(
+                "the algorithm is for another problem, or a larger workspace",
+            )),
+        }
+    }
+
+    /// What a kernel of ours does in place of hipBLASLt's activation.
+    fn afterwards(&self, target: &Target, fuses_rare_steps: bool) -> Option<Afterwards> {
+        let applies_scales = self.has_scale_vectors && !fuses_rare_steps;
+        let (activation, has_amax) = (self.activation, self.amax.is_some());
+        // `Activation::epilogue` refuses what gets nothing here.
+        if self.gradient_at.is_some() {
+            let is_alone = activation == Activation::Identity && self.bias.is_none();
+            return Afterwards::of_gradient(target, D::TYPE, fuses_rare_steps)
+                .filter(|_| is_alone && !has_amax && !applies_scales);
+        }
+        let is_allowed = self.saved.is_none() || activation == Activation::Gelu;
+        match applies_scales {
+            true => Afterwards::with_scales(activation, D::TYPE),
+            false => Afterwards::of(activation, D::TYPE, has_amax),
+        }
+        .filter(|_| is_allowed)
+    }
+
+    fn route(&self, target: &Target, fuses_rare_steps: bool) -> Result<Route> {
+        let afterwards = self.afterwards(target, fuses_rare_steps);
+        let fused = afterwards.map_or(self.activation, |_| Activation::Identity);
+        let (whole, is_swapped) = self.problem(fused)?;
+        let mut problem = afterwards.map_or(Ok(whole), |it| it.remainder(&whole))?;
+        if fuses_rare_steps && self.allows_tf32 {
+            problem.compute.0 = hipblasComputeType_t::HIPBLAS_COMPUTE_32F_FAST_TF32;
+        }
+        let sums = self
+            .sums
+            .as_ref()
+            .filter(|_| fuses_rare_steps && afterwards.is_none() && !self.a.is_empty());
+        let summing = sums.and_then(|sums| {
+            Some((
+                summing(sums.of, problem.epilogue, is_swapped)?,
+                sums.element,
+            ))
+        });
+        if let Some((epilogue, element)) = summing {
+            (problem.epilogue, problem.bias) = (epilogue, Some(element));
+        }
+        Ok(Route {
+            whole,
+            is_swapped,
+            problem,
+            fused,
+            afterwards,
+            has_sums: summing.is_some(),
+        })
+    }
+
+    /// `None` if there is no kernel for this route, and then nothing is queued.
+    fn follow(
+        &mut self,
+        state: &mut Locked<'_, State>,
+        route: &Route,
+        goal: Goal<'_>,
+    ) -> Result<Option<Vec<Algorithm>>> {
+        let (
+            stream,
+            Route {
+                whole,
+                problem,
+                afterwards,
+                ..
+            },
+        ) = (self.lt.stream(), route);
+        let done = state.submit(|state, op| {
+            let workspace = state.workspace();
+            let State { plans, handle, .. } = &mut **state;
+            let plan = plans.of(problem, workspace.bytes)?;
+            let (mut a, mut b) = (
+                self.a.read_in(op)?.cast::<c_void>(),
+                self.b.read_in(op)?.cast::<c_void>(),
+            );
+            let d = self.d.reborrow().write_in(op)?;
+            let c = self.c.map_or(Ok(d.cast_const()), |c| c.read_in(op))?;
+            let (c, d) = (c.cast::<c_void>(), d.cast::<c_void>());
+            let mut extras = Extras {
+                bias: read(op, self.bias.map(|bias| bias.bytes))?,
+                scales: [
+                    read(op, self.scales[0])?,
+                    read(op, self.scales[1])?,
+                    read(op, self.scales[2])?,
+                ],
+                activation: route.fused.arguments(),
+                ..Extras::default()
+            };
+            if let Some(saved) = &mut self.saved {
+                extras.auxiliary = saved.reborrow().write_in(op)?.cast();
+            } else if let Some(input) = self.gradient_at {
+                extras.auxiliary = input.read_in(op)?.cast();
+            }
+            if let Some(amax) = &mut self.amax {
+                extras.amax = op.write(amax)?.cast();
+            }
+            if let Some(sums) = self.sums.as_mut().filter(|_| route.has_sums) {
+                extras.bias = op.write(&mut sums.bytes)?.cast();
+            }
+            if route.is_swapped {
+                (a, b) = (b, a);
+                extras.scales.swap(0, 1);
+            }
+            if self.a.is_empty() {
+                // With an empty sum they are not read, but hipBLASLt refuses null.
+                (a, b) = (workspace.address, workspace.address);
+            }
+            let remaining = afterwards.map_or(extras, |it| it.remaining_extras(extras));
+            plan.descriptors.aim(remaining)?;
+
+            let algorithm = match goal {
+                Goal::List(limit) => {
+                    // SAFETY: the handle is locked, and the plan is this problem's and aimed.
+                    let listed = unsafe { plan.ask(handle.0, *problem, limit) }?;
+                    return Ok(Some(listed).filter(|listed| !listed.is_empty()));
+                }
+                // SAFETY: the same.
+                Goal::Run(None) => unsafe { plan.kernel(handle.0, problem) }?,
+                Goal::Run(Some(&chosen)) => {
+                    Some(chosen).filter(|chosen| chosen.problem == *problem)
+                }
+            };
+            let Some(algorithm) = algorithm.filter(|it| it.workspace_bytes() <= workspace.bytes)
+            else {
+                return Ok(None);
+            };
+            plan.choice = Some(algorithm);
+            let alpha = match self.alpha_vector {
+                Some(factors) => op.read(factors.bytes)?.cast(),
+                None => (&raw const self.alpha).cast(),
+            };
+            let staged = afterwards.map_or(Ok(None), |it| it.stage(stream, whole))?;
+            let (beta, addend, output) = match &staged {
+                Some(staged) => (
+                    0.into(),
+                    staged.as_raw().cast_const().cast(),
+                    staged.as_raw().cast(),
+                ),
+                None => (without_negative_zero(self.beta), c, d),
+            };
+            let addresses = Addresses {
+                factors: [alpha, (&raw const beta).cast()],
+                inputs: [a, b, addend],
+                output,
+                workspace,
+            };
+            // SAFETY: the problem is that of the views, whose shapes agree, and hipBLASLt chose the
+            // kernel for it. What is `staged` is fresh from this stream, and stands for `C` and `D`.
+            unsafe { plan.run(handle.0, &algorithm, addresses, op.raw_stream())? };
+            if let Some(afterwards) = afterwards {
+                let beta = self.beta.into();
+                let operands = Operands { beta, c, d, extras };
+                // SAFETY: these are this operation's, and the remainder has just been queued.
+                unsafe { afterwards.apply(stream, whole, operands, staged.as_ref())? };
+            }
+            Ok::<_, Error>(Some(Vec::new()))
+        })?;
+        if done.is_some() && !route.has_sums && matches!(goal, Goal::Run(_)) {
+            self.sum_apart()?;
+        }
+        Ok(done)
+    }
+
+    /// Makes the gradient of the bias with a kernel of ours, once `D` is queued.
+    fn sum_apart(&mut self) -> Result<()> {
+        let Some(sums) = &mut self.sums else {
+            return Ok(());
+        };
+        let (stream, d) = (self.lt.stream(), self.d.as_matrix());
+        let (bytes, element) = (sums.bytes.reborrow(), sums.element);
+        // SAFETY: `problem` has checked that there is an `element` for each row or column.
+        unsafe {
+            match sums.of {
+                BiasGradient::RowsOfA => sum_lines(stream, self.a, bytes, element),
+                BiasGradient::ColumnsOfB => sum_lines(stream, self.b.t(), bytes, element),
+                BiasGradient::RowsOfD => sum_lines(stream, d, bytes, element),
+                BiasGradient::ColumnsOfD => sum_lines(stream, d.t(), bytes, element),
+            }
+        }
+    }
+}
+
+/// The epilogue that makes these sums beside the work of `other`, if hipBLASLt has one. That for
+/// the sums of `D` is left out: it is offered, and then fails.
+fn summing(of: BiasGradient, other: Epilogue, is_swapped: bool) -> Option<Epilogue> {
+    use BiasGradient::{ColumnsOfB, RowsOfA};
+    const NONE: Epilogue = Epilogue::HIPBLASLT_EPILOGUE_DEFAULT;
+    match (other, of, is_swapped) {
+        (NONE, RowsOfA, false) | (NONE, ColumnsOfB, true) => {
+            Some(Epilogue::HIPBLASLT_EPILOGUE_BGRADA)
+        }
+        (NONE, ColumnsOfB, false) | (NONE, RowsOfA, true) => {
+            Some(Epilogue::HIPBLASLT_EPILOGUE_BGRADB)
+        }
+        _ => None,
+    }
+}
+
+fn read<'a, T: Pod>(op: &mut Op<'a>, operand: Option<Slice<'a, T>>) -> Result<*const c_void> {
+    Ok(operand
+        .map_or(Ok(ptr::null()), |operand| op.read(operand))?
+        .cast())
+}
