@@ -67,6 +67,7 @@ errors! {
     Hip(hip),
     Blas(rocblas) if "rocblas",
     BlasLt(hipblaslt) if "hipblaslt",
+    SparseLt(hipsparselt) if "hipsparselt",
     Solver(rocsolver) if "rocsolver",
     Sparse(rocsparse) if "rocsparse",
     Fft(rocfft) if "rocfft",

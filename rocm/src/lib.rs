@@ -27,6 +27,7 @@
 //! | `ops` | arithmetic on whole arrays, reductions, scan and sort |
 //! | `rocblas` | vectors and matrices |
 //! | `hipblaslt` | matrix products with a fused bias and activation |
+//! | `hipsparselt` | products with 2:4 sparse weights |
 //! | `rocsolver` | factorisations, eigenvalues and singular values |
 //! | `rocsparse` | sparse matrices |
 //! | `rocfft` | Fourier transforms |
@@ -55,6 +56,8 @@ pub use hip;
 pub use hip::{Cause, Diagnosis, ErrorKind};
 #[cfg(feature = "hipblaslt")]
 pub use hipblaslt;
+#[cfg(feature = "hipsparselt")]
+pub use hipsparselt;
 #[cfg(feature = "miopen")]
 pub use miopen;
 #[cfg(feature = "ops")]

@@ -7,6 +7,8 @@ pub use amdsmi::Smi;
 pub use hip::{Buffer, Device, Grid, Stream};
 #[cfg(feature = "hipblaslt")]
 pub use hipblaslt::BlasLt;
+#[cfg(feature = "hipsparselt")]
+pub use hipsparselt::SparseLt;
 #[cfg(feature = "miopen")]
 pub use miopen::{AsTensor, AsTensorMut, Dnn};
 #[cfg(feature = "ops")]

@@ -121,7 +121,7 @@ pub(super) const HIPSPARSE: Package = Package {
 };
 
 pub(super) const HIPSPARSELT: Package = Package {
-    dir: "raw/hipsparselt",
+    dir: "hipsparselt/sys",
     include: "hipsparselt",
     is_cxx: true,
     headers: &["hipsparselt.h"],
