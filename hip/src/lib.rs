@@ -39,6 +39,7 @@ pub mod expression;
 mod fp8;
 mod graph;
 mod id;
+mod image;
 mod interop;
 mod kernel;
 pub mod library;
@@ -72,6 +73,7 @@ pub use graph::{Graph, GraphBuilder, Node, NodeKind, Update, is_capturing};
 #[cfg(feature = "f16")]
 pub use half::{bf16, f16};
 pub use hip_sys as sys;
+pub use image::{Edge, Image, ImageShape, Sampling, Surface, Texel, Texture};
 pub use interop::{Foreign, ForeignHostBuffer, IpcEvent, IpcHandle, dlpack};
 pub use kernel::{
     Argument, BufferArgument, Dim3, Global, Grid, Kernel, KernelAttributes, Launch, Library,

@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use hip::expression::{Apply, Scalar};
 use hip::{SliceMut, Stream};
 
-use crate::arguments::Untyped;
 use crate::assign::assign;
 use crate::computation::{outline, stream_into};
 use crate::element::{Sealed, Type};
@@ -233,8 +232,8 @@ fn compact(
         |count| {
             let mut launch = source.on(&kernels[0], stream);
             launch
-                .writes(chosen)
-                .writes(count)
+                .untyped_arg(chosen)
+                .untyped_arg(count)
                 .arg(extra)
                 .arg(&mut board);
             // SAFETY: there is room for every element of the source, for one count, and for each tile.

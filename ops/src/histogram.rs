@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use hip::Stream;
 
-use crate::arguments::Untyped;
 use crate::computation::{Job, outline, stream_into};
 use crate::output::{Writes, write_densely};
 use crate::plan::Plan;
@@ -135,7 +134,7 @@ impl Bins {
                 )?;
                 stream.fill(&mut counts, 0)?;
                 let mut launch = source.on(&kernels[0], &stream);
-                launch.arg(words).writes(counts).arg(chunk);
+                launch.arg(words).untyped_arg(counts).arg(chunk);
                 // SAFETY: the source stays within its arrays. No value is counted below the first bin's
                 // edge, which is exact, or past the last bin.
                 unsafe { launch.launch(grid) }

@@ -59,7 +59,6 @@
 //! # }
 //! ```
 
-mod arguments;
 mod array;
 mod assign;
 mod computation;

@@ -3,7 +3,6 @@
 use hip::{Buffer, Slice, SliceMut, Stream};
 
 use crate::Result;
-use crate::arguments::Untyped;
 use crate::element::{Sealed, Type};
 use crate::output::Temporary;
 use crate::program::{Program, Setting, THREADS};
@@ -81,9 +80,9 @@ impl Sorting<'_> {
         if len <= SHORT_ROW {
             let mut launch = kernels[0].on(stream);
             launch
-                .reads(keys)
-                .writes(sorted)
-                .writes(positions.as_mut().map(|it| it.bytes.as_slice_mut()));
+                .untyped_arg(keys)
+                .untyped_arg(sorted)
+                .untyped_arg(positions.as_mut().map(|it| it.bytes.as_slice_mut()));
             launch.arg(total).arg(len as u32).arg(flip);
             // SAFETY: each array has `total` elements, and a key's rank is less than its row's length.
             unsafe { launch.launch(threads(total))? };
@@ -124,8 +123,8 @@ impl Sorting<'_> {
             let mut launch = kernels[1].on(stream);
             launch
                 .arg(pass)
-                .reads(keys)
-                .writes(counts.bytes.as_slice_mut());
+                .untyped_arg(keys)
+                .untyped_arg(counts.bytes.as_slice_mut());
             // SAFETY: there are `rows * len` keys, and a count for each row, digit and tile.
             unsafe { launch.launch(blocks(rows * tiles))? };
             scan::Request::OFFSETS.run(
@@ -136,11 +135,11 @@ impl Sorting<'_> {
             let mut launch = kernels[2].on(stream);
             launch
                 .arg(pass)
-                .reads(keys)
-                .writes(to.0.reborrow())
-                .reads(positions.map(Buffer::as_slice))
-                .writes(to.1.as_deref_mut().map(Buffer::as_slice_mut))
-                .reads(starts.bytes.as_slice());
+                .untyped_arg(keys)
+                .untyped_arg(to.0.reborrow())
+                .untyped_arg(positions.map(Buffer::as_slice))
+                .untyped_arg(to.1.as_deref_mut().map(Buffer::as_slice_mut))
+                .untyped_arg(starts.bytes.as_slice());
             // SAFETY: all four arrays have `rows * len` elements. The starts come from these very
             // keys, which nobody can change meanwhile, so each goes to a place in its own row.
             unsafe { launch.launch(blocks(rows * tiles))? };

@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use hip::{Buffer, Stream};
 
-use crate::arguments::Untyped;
 use crate::computation::{Job, outline, stream_into};
 use crate::output::{Writes, write_densely};
 use crate::plan::Plan;
@@ -181,7 +180,7 @@ impl Request {
             let kernels = SCAN.load(stream.device(), &settings, Some(&source))?;
             if columns <= SHORT_ROW || inner > 1 && rows >= MANY_ROWS {
                 let mut launch = source.on(&kernels[1], &stream);
-                launch.writes(result).arg(inner);
+                launch.untyped_arg(result).arg(inner);
                 // SAFETY: the source stays within its arrays, and the result has its shape.
                 return unsafe { launch.launch(threads(rows)) };
             }
@@ -189,7 +188,7 @@ impl Request {
             let (mut board, row_words) = board(&stream, rows, tiles, element.bytes)?;
             let mut launch = source.on(&kernels[0], &stream);
             launch
-                .writes(result)
+                .untyped_arg(result)
                 .arg(inner)
                 .arg(&mut board)
                 .arg(row_words);

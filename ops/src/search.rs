@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use hip::Stream;
 
-use crate::arguments::Untyped;
 use crate::computation::{Job, stream_into};
 use crate::output::{Writes, read_densely, write_densely};
 use crate::plan::{Plan, stream_for};
@@ -109,9 +108,9 @@ fn search(
         read_densely(&stream, (root, &keys, keys_shape), |keys| {
             let mut launch = source.on(&kernels[0], &stream);
             launch
-                .reads(keys)
+                .untyped_arg(keys)
                 .arg(len)
-                .writes(places)
+                .untyped_arg(places)
                 .arg(u32::from(is_right));
             // SAFETY: there are `len` keys, and a place for each element of the source.
             unsafe { launch.launch(threads(source.columns)) }

@@ -9,6 +9,7 @@ mod target;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Once;
 
 pub(crate) use current::Entered;
 use hip_sys::{hipDevice_t, hipDeviceProp_tR0600, hipError_t};
@@ -36,6 +37,7 @@ struct State {
     properties: OnceCell<RawProperties>,
     cache: DeviceCache,
     null_stream: OnceCell<Stream>,
+    null_stream_start: Once,
 }
 
 struct RawProperties(Box<hipDeviceProp_tR0600>);
@@ -66,6 +68,7 @@ fn states() -> Result<&'static [State]> {
                 properties: OnceCell::new(),
                 cache: DeviceCache::default(),
                 null_stream: OnceCell::new(),
+                null_stream_start: Once::new(),
             })
         };
         (0..count).map(state).collect()
@@ -162,6 +165,11 @@ impl Device {
 
     pub(crate) fn null_stream_slot(self) -> &'static OnceCell<Stream> {
         &self.0.null_stream
+    }
+
+    /// Complete once HIP has been made to create its null stream.
+    pub(crate) fn null_stream_start(self) -> &'static Once {
+        &self.0.null_stream_start
     }
 
     pub(crate) fn cache(self) -> &'static DeviceCache {

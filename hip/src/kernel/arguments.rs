@@ -28,7 +28,8 @@ pub trait Argument<'a, Kind>: sealed::Argument<'a, Kind> {}
 impl<'a, Kind, A: sealed::Argument<'a, Kind>> Argument<'a, Kind> for A {}
 
 /// Memory for a kernel: whatever converts to a [`Slice`], which it may read, or to a [`SliceMut`],
-/// which it may write too. An `Option` of either is a null pointer when it is `None`.
+/// which it may write too, or a [`Texture`](crate::Texture) or [`Surface`](crate::Surface). An `Option`
+/// of one is a null pointer when it is `None`.
 ///
 /// `Kind` only keeps the implementations apart, and is always inferred.
 #[diagnostic::on_unimplemented(
@@ -45,6 +46,7 @@ mod sealed {
     use std::marker::PhantomData;
 
     use super::{Access, Arguments, Given, NoUninit, Operand, Pod, Slice, SliceMut};
+    use crate::{Surface, Texture};
 
     pub trait Argument<'a, Kind> {
         fn push_to(self, arguments: &mut Arguments<'a>);
@@ -67,6 +69,8 @@ mod sealed {
     pub struct Read<T>(PhantomData<T>);
     #[derive(Debug)]
     pub struct Written<T>(PhantomData<T>);
+    #[derive(Debug)]
+    pub struct Texels;
 
     impl<'a, T: NoUninit> Argument<'a, Value> for T {
         #[inline]
@@ -114,6 +118,26 @@ mod sealed {
         }
     }
 
+    impl<'a> Buffer<'a, Texels> for Texture<'a> {
+        fn given(&self) -> Given {
+            Given::ADDRESS
+        }
+
+        fn into_operand(self) -> (usize, Option<Operand<'a>>) {
+            Operand::at(self.as_raw(), self.allocation, Access::Read)
+        }
+    }
+
+    impl<'a> Buffer<'a, Texels> for Surface<'a> {
+        fn given(&self) -> Given {
+            Given::ADDRESS
+        }
+
+        fn into_operand(self) -> (usize, Option<Operand<'a>>) {
+            Operand::at(self.as_raw(), self.allocation, Access::Write)
+        }
+    }
+
     impl<'a, Kind, B: Buffer<'a, Kind>> Buffer<'a, Option<Kind>> for Option<B> {
         #[inline]
         fn given(&self) -> Given {
@@ -138,12 +162,21 @@ pub(crate) struct Operand<'a> {
 impl<'a> Operand<'a> {
     #[inline]
     pub(super) fn of<T: Pod>(slice: Slice<'a, T>, access: Access) -> (usize, Option<Self>) {
+        Self::at(slice.as_raw(), slice.allocation(), access)
+    }
+
+    #[inline]
+    fn at<T>(
+        address: *const T,
+        allocation: &'a Arc<Allocation>,
+        access: Access,
+    ) -> (usize, Option<Self>) {
         let operand = Self {
-            allocation: slice.allocation(),
+            allocation,
             access,
             may_be_peer: false,
         };
-        (slice.as_raw().expose_provenance(), Some(operand))
+        (address.expose_provenance(), Some(operand))
     }
 }
 

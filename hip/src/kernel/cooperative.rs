@@ -41,19 +41,20 @@ impl Launch<'_> {
             let (function, stream) = (self.kernel.as_raw(), op.raw_stream());
             // SAFETY: the arguments are ordered and fit the kernel, for which the caller vouches.
             alone_if_first([device], || unsafe {
-                let _slot = argument_slot::for_launch();
-                call!(hipModuleLaunchCooperativeKernel(
-                    function,
-                    b.x,
-                    b.y,
-                    b.z,
-                    t.x,
-                    t.y,
-                    t.z,
-                    shared_bytes,
-                    stream,
-                    pointers
-                ))
+                self.kernel.with_turn(|| {
+                    call!(hipModuleLaunchCooperativeKernel(
+                        function,
+                        b.x,
+                        b.y,
+                        b.z,
+                        t.x,
+                        t.y,
+                        t.z,
+                        shared_bytes,
+                        stream,
+                        pointers
+                    ))
+                })
             })
         })
         .map(drop)

@@ -5,7 +5,6 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::argument_slot;
 use super::arguments::{Arguments, Operand};
 use super::grid::RawGrid;
 use super::signature::Given;
@@ -99,6 +98,15 @@ impl<'a> Launch<'a> {
     pub fn raw_arg<T>(&mut self, address: *const T) -> &mut Self {
         self.arguments
             .push_pointer(Given::ADDRESS, address.expose_provenance(), None);
+        self
+    }
+
+    /// Adds a buffer for a pointer of any type, as code that is not generic must with bytes.
+    #[inline]
+    pub fn untyped_arg<Kind>(&mut self, buffer: impl BufferArgument<'a, Kind>) -> &mut Self {
+        let (address, operand) = buffer.into_operand();
+        self.arguments
+            .push_pointer(Given::ADDRESS, address, operand);
         self
     }
 
@@ -210,23 +218,24 @@ impl<'a> Launch<'a> {
             // SAFETY: as in `launch`, and HIP records both events on this stream.
             unsafe {
                 Event::recorded_by(self.stream, |[start, end]| {
-                    let _slot = argument_slot::for_launch();
-                    call!(hipExtModuleLaunchKernel(
-                        function,
-                        x,
-                        y,
-                        z,
-                        t.x,
-                        t.y,
-                        t.z,
-                        shared_bytes,
-                        stream,
-                        pointers,
-                        null_mut(),
-                        start,
-                        end,
-                        0
-                    ))
+                    self.kernel.with_turn(|| {
+                        call!(hipExtModuleLaunchKernel(
+                            function,
+                            x,
+                            y,
+                            z,
+                            t.x,
+                            t.y,
+                            t.z,
+                            shared_bytes,
+                            stream,
+                            pointers,
+                            null_mut(),
+                            start,
+                            end,
+                            0
+                        ))
+                    })
                 })
             }
         })?;

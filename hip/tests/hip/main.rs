@@ -13,6 +13,7 @@ mod graph_builder;
 mod graph_edits;
 mod graph_foreign;
 mod host_memory;
+mod images;
 mod interop;
 mod kernels;
 mod library;

@@ -3,7 +3,6 @@
 use hip::{Buffer, Stream};
 
 use super::scatter_add;
-use crate::arguments::Untyped;
 use crate::output::Temporary;
 use crate::plan::Plan;
 use crate::program::{Program, Setting};
@@ -123,7 +122,7 @@ impl IndexCheck {
         )?;
         let mut launch = source.on(&kernels[0], stream);
         launch
-            .writes(indices.bytes.as_slice_mut())
+            .untyped_arg(indices.bytes.as_slice_mut())
             .arg(len)
             .arg(&mut self.report);
         // SAFETY: there is room for each element of the source, and the report has its four words.

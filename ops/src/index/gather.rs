@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use hip::{Buffer, Stream};
 
 use super::IndexCheck;
-use crate::arguments::Untyped;
 use crate::computation::{Job, stream_into};
 use crate::element::{Sealed, Type};
 use crate::output::{Temporary, Writes, ensure_shape, write_densely};
@@ -225,8 +224,8 @@ impl Gathering<'_, '_> {
                 stream,
             );
             launch
-                .writes(gathered)
-                .reads(indices.bytes.as_slice())
+                .untyped_arg(gathered)
+                .untyped_arg(indices.bytes.as_slice())
                 .arg(report);
             launch
                 .arg(result.count())

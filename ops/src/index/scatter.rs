@@ -2,7 +2,6 @@
 
 use super::IndexCheck;
 use crate::Result;
-use crate::arguments::Untyped;
 use crate::computation::stream_into;
 use crate::output::{Temporary, Writes, write_densely};
 use crate::plan::Plan;
@@ -65,9 +64,9 @@ pub(crate) fn scatter_add(
                 stream,
             );
             launch
-                .writes(sums)
-                .reads(sorted.bytes.as_slice())
-                .reads(origins.bytes.as_slice())
+                .untyped_arg(sums)
+                .untyped_arg(sorted.bytes.as_slice())
+                .untyped_arg(origins.bytes.as_slice())
                 .arg(&check.report);
             // SAFETY: the source has a row for each origin, as long as one of the output. Each index is
             // a row of the output, or the report makes the kernel return at once.

@@ -2,7 +2,6 @@
 
 use arrayvec::ArrayVec;
 
-use crate::arguments::Untyped;
 use crate::computation::stream_into;
 use crate::element::Type;
 use crate::output::{Writes, write_densely};
@@ -154,8 +153,8 @@ impl Request {
                 let mut launch = source.on(&kernels[0], &stream);
                 launch
                     .arg(shares.words())
-                    .writes(states.as_mut().map(hip::Buffer::as_slice_mut))
-                    .writes(result.reborrow())
+                    .untyped_arg(states.as_mut().map(hip::Buffer::as_slice_mut))
+                    .untyped_arg(result.reborrow())
                     .arg(divisor);
                 // SAFETY: the source stays within its arrays. There is a result for each row, and a state
                 // for each row and chunk if there are several chunks.
@@ -168,8 +167,8 @@ impl Request {
                 launch
                     .arg(rows)
                     .arg(shares.words())
-                    .writes(states.as_slice_mut())
-                    .writes(result.reborrow())
+                    .untyped_arg(states.as_slice_mut())
+                    .untyped_arg(result.reborrow())
                     .arg(divisor);
                 // SAFETY: as above.
                 unsafe { launch.launch(blocks(shares.blocks(rows))) }

@@ -42,8 +42,7 @@ pub(crate) unsafe fn on_device(
         &[kernel_type],
     )?;
     let mut launch = kernel.on(stream);
-    launch.raw_arg(beta.as_raw()).uses(beta);
-    launch.raw_arg(copy.as_raw()).uses(&mut copy);
+    launch.untyped_arg(beta).untyped_arg(&mut copy);
     // SAFETY: the caller's promise.
     unsafe { launch.launch(Grid::new(1, 1))? };
     Ok(copy)

@@ -17,6 +17,7 @@ mod counters;
 mod decode;
 mod fault;
 mod float;
+mod image;
 mod launch;
 #[allow(
     unsafe_code,

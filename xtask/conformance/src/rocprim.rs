@@ -38,7 +38,7 @@ const UNFIT: &[Unfit] = &[
     ),
     (
         &["test_texture_cache_iterator"],
-        "the simulator has no images",
+        "the simulator has no typed buffers",
     ),
 ];
 

@@ -49,6 +49,7 @@ const CDNA: &[Encoding] = &[
     ("scratch", 0xdc00_4000, 18, 128, PLAIN),
     ("global", 0xdc00_8000, 18, 128, PLAIN),
     ("buffer", 0xe000_0000, 18, 128, &[[0, 0], [1 << 16, 0]]),
+    ("image", 0xf000_0100, 18, 128, PLAIN),
 ];
 
 const RDNA: &[Encoding] = &[
@@ -66,6 +67,7 @@ const RDNA_3: &[Encoding] = &[
     ("scratch", 0xdc01_0000, 18, 128, FLAT_3),
     ("global", 0xdc02_0000, 18, 128, FLAT_3),
     ("buffer", 0xe000_0000, 18, 256, &[[0, 0], [1 << 14, 0]]),
+    ("image", 0xf000_0100, 18, 256, PLAIN),
 ];
 
 const FLAT_4: Operands = &[[0x7c, 0], [0x7c, 1 << 20], [0, 0]];
@@ -75,6 +77,8 @@ const RDNA_4: &[Encoding] = &[
     ("scratch", 0xed00_0000, 14, 256, FLAT_4),
     ("global", 0xee00_0000, 14, 256, FLAT_4),
     ("buffer", 0xc400_0000, 14, 128, &[[0, 0], [0, 1 << 23]]),
+    ("image", 0xd040_0000, 14, 256, PLAIN),
+    ("sample", 0xe440_0000, 14, 256, PLAIN),
 ];
 
 fn encodings(arch: Arch) -> Vec<Encoding> {

@@ -1,9 +1,7 @@
 //! Buffers from a driver pool.
 
-use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Mutex;
 
 use super::{MemoryPool, Origin};
 use crate::call::Handle;
@@ -103,10 +101,9 @@ impl Stream {
 /// A pool's first allocation makes the null stream with the pool locked. A wait for any stream takes
 /// the same two locks in the other order, so the stream is made beforehand. `device` is current.
 fn start_null_stream(device: crate::Device) {
-    static STARTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-    let mut started = runtime::lock(&STARTED);
-    if !runtime::is_any_thread_capturing() && started.insert(device.ordinal()) {
+    let started = device.null_stream_start();
+    if !started.is_completed() && !runtime::is_any_thread_capturing() {
         // SAFETY: the null stream is always valid. Whether it is busy does not matter.
-        let _ = unsafe { call!(hipStreamQuery(ptr::null_mut())) };
+        started.call_once(|| drop(unsafe { call!(hipStreamQuery(ptr::null_mut())) }));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::product::Product;
 use crate::wave::{Step, Stop, Wave};
-use crate::{Counters, FaultKind, matrix, memory, scalar, vector};
+use crate::{Counters, FaultKind, image, matrix, memory, scalar, vector};
 
 pub(crate) struct Instruction {
     action: Action,
@@ -24,6 +24,7 @@ pub(super) enum Action {
     ScalarMemory(memory::ScalarInstruction),
     VectorMemory(memory::VectorInstruction),
     Share(memory::ShareInstruction),
+    Image(image::Instruction),
     /// A load into half of a register, after which the `kept` bits get their old value back.
     HalfLoad {
         load: Box<Action>,
@@ -47,6 +48,7 @@ impl Action {
             Self::Wmma(instruction) => instruction.run(wave)?,
             Self::ScalarMemory(instruction) => instruction.run(wave)?,
             Self::VectorMemory(instruction) => instruction.run(wave)?,
+            Self::Image(instruction) => instruction.run(wave)?,
             Self::Share(instruction) => return instruction.run_any(wave),
             Self::HalfLoad { load, row, kept } => return load.run_keeping(wave, *row, *kept),
             Self::TransposingLoad(load, transpose) => {
@@ -77,7 +79,7 @@ impl Action {
                 counters.matrix += 1;
                 counters.matrix_operations += u64::from(*operations);
             }
-            Self::ScalarMemory(_) | Self::VectorMemory(_) => counters.memory += 1,
+            Self::ScalarMemory(_) | Self::VectorMemory(_) | Self::Image(_) => counters.memory += 1,
             Self::Share(_) => counters.lds += 1,
             Self::HalfLoad { load, .. } | Self::TransposingLoad(load, _) => load.count(counters),
             Self::Fault(_) => {}

@@ -4,6 +4,7 @@
 //! mnemonic means is in the tables of the units.
 
 mod cache;
+mod image;
 mod instruction;
 mod matrix;
 mod memory;
@@ -68,6 +69,7 @@ impl Decoder {
             Ds => self.share(),
             Flat | Scratch | Global => self.flat(),
             Buffer => self.buffer(),
+            Image | Sample => self.image(),
         }
     }
 }

@@ -29,7 +29,7 @@ macro_rules! encodings {
         const ENCODINGS: &[(&str, Encoding)] = &[$((stringify!($variant), Encoding::$variant)),*];
     };
 }
-encodings!(Sop1 Sop2 Sopc Sopk Sopp Vop1 Vop2 Vopc Vop3 Vop3p Vopd Smem Ds Flat Scratch Global Buffer);
+encodings!(Sop1 Sop2 Sopc Sopk Sopp Vop1 Vop2 Vopc Vop3 Vop3p Vopd Smem Ds Flat Scratch Global Buffer Image Sample);
 
 type Names = FxHashMap<(Encoding, u32), &'static str>;
 
@@ -74,12 +74,16 @@ fn locate(arch: Arch, word: u32) -> Option<(Encoding, u32)> {
         (Cdna, 0x36) => (Ds, 17, 8),
         (Cdna, 0x37) => (segment(word.field(14, 2))?, 18, 7),
         (Cdna, 0x38) => (Buffer, 18, 7),
+        (Cdna, 0x3c) => (Image, 18, 7),
         (Rdna3 | Rdna4, 0x32) => (Vopd, 22, 4),
         (Rdna3 | Rdna4, 0x33) if word.field(24, 2) == 0 => (Vop3p, 16, 7),
         (Rdna3 | Rdna4, 0x36) => (Ds, 18, 8),
         (Rdna3, 0x37) => (segment(word.field(16, 2))?, 18, 7),
         (Rdna3, 0x38) => (Buffer, 18, 8),
+        (Rdna3, 0x3c) => (Image, 18, 8),
         (Rdna4, 0x31) => (Buffer, 14, 8),
+        (Rdna4, 0x34) => (Image, 14, 8),
+        (Rdna4, 0x39) => (Sample, 14, 8),
         (Rdna4, 0x3b) => (segment(word.field(24, 2))?, 14, 8),
         (Rdna4, 0x3d) => (Smem, 13, 6),
         _ => return None,
@@ -125,7 +129,11 @@ impl Opcode {
                 (2, is_extended(second) || later)
             }
             Vopd => (2, is_literal(first, 0, 9) || is_literal(second, 0, 9)),
-            Flat | Scratch | Global | Buffer if arch.family() == Family::Rdna4 => (3, false),
+            Flat | Scratch | Global | Buffer | Image | Sample if arch.family() == Family::Rdna4 => {
+                (3, false)
+            }
+            // The addresses need not be neighbours if they have a word of their own.
+            Image if arch.is_rdna() && first.bit(0) => (3, false),
             _ => (2, false),
         };
         Some(Self {

@@ -195,8 +195,8 @@ impl<'dispatch> GuestMemory<'dispatch> {
         Ok(())
     }
 
-    /// Reads one byte or two, for the scalar unit.
-    pub(super) fn read_short(&mut self, address: u64, bytes: usize) -> Result<u32, FaultKind> {
+    /// Reads one byte or two.
+    pub(crate) fn read_short(&mut self, address: u64, bytes: usize) -> Result<u32, FaultKind> {
         let mut row = [Row::ZERO];
         match bytes {
             1 => self.load::<1>(&[address; LANES], 1, &mut row)?,
@@ -205,8 +205,22 @@ impl<'dispatch> GuestMemory<'dispatch> {
         Ok(row[0][0])
     }
 
+    /// Writes one byte or two.
+    pub(crate) fn write_short(
+        &mut self,
+        address: u64,
+        bytes: usize,
+        value: u32,
+    ) -> Result<(), FaultKind> {
+        let row = [Row([value; LANES])];
+        match bytes {
+            1 => self.store::<1>(&[address; LANES], 1, &row),
+            _ => self.store::<2>(&[address; LANES], 1, &row),
+        }
+    }
+
     /// Writes consecutive dwords.
-    pub(super) fn write(&mut self, address: u64, from: &[u32]) -> Result<(), FaultKind> {
+    pub(crate) fn write(&mut self, address: u64, from: &[u32]) -> Result<(), FaultKind> {
         self.check(address, size_of_val(from), Access::Write)?;
         self.bytes_written += size_of_val(from) as u64;
         for (index, &word) in from.iter().enumerate() {

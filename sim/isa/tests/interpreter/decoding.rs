@@ -12,8 +12,11 @@ const OPCODES: &str = include_str!("../../src/decode/opcodes.txt");
 /// Parts of the mnemonics that are left out.
 #[rustfmt::skip]
 const LEFT_OUT: &[&str] = &[
-    // Graphics, images and ray tracing.
-    "_format_", "v_cube", "v_interp", "v_screen_", "v_mullit", "_norm_", "_pknorm_", "_bvh_",
+    // What images need beyond loads, stores and plain samples of their first level.
+    "image_atomic", "image_gather", "image_get_", "image_msaa", "image_load_", "image_store_",
+    "image_sample_",
+    // Graphics, typed buffers and ray tracing.
+    "_format_", "v_cube", "v_interp", "v_screen_", "v_mullit", "_norm_", "_pknorm_", "_bvh",
     "_gs_reg_", "ds_ordered_", "_ordered_add_", "s_endpgm_ordered", "s_wait_event",
     // Debuggers, trap handlers and padding.
     "_cdbg", "s_rfe_", "s_setkill", "s_sendmsghalt", "s_endpgm_saved", "s_code_end", "v_illegal",
