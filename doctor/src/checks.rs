@@ -76,7 +76,7 @@ impl Check {
 type Results = Outcome<(Vec<f32>, Vec<f64>)>;
 
 /// Numbers between -1 and 1 with no pattern that a wrong index could hide in.
-fn numbers(seed: usize, len: usize) -> Vec<f32> {
+pub(crate) fn numbers(seed: usize, len: usize) -> Vec<f32> {
     let number = |index: usize| (index as f64).powi(2).sin() as f32;
     (seed..seed + len).map(number).collect()
 }
@@ -130,17 +130,21 @@ fn fft(stream: &Stream) -> Results {
     let mut data = stream.upload(&signal)?;
     rocfft::fft(&mut data)?;
     let spectrum = data.to_vec()?.into_iter().flat_map(|z| [z.re, z.im]);
+    Ok((spectrum.collect(), spectrum_of(&signal)))
+}
 
-    // The transform's definition, which shares nothing with a fast one.
+/// The real and imaginary parts by the transform's definition, which shares nothing with a fast one.
+pub(crate) fn spectrum_of(signal: &[Complex32]) -> Vec<f64> {
+    let n = signal.len();
+    let roots = Vec::from_iter((0..n).map(|step| Complex64::cis(-TAU * step as f64 / n as f64)));
     let bin = |frequency: usize| {
         let term = |(time, z): (usize, &Complex32)| {
-            let angle = -TAU * (frequency * time) as f64 / n as f64;
-            Complex64::new(z.re.into(), z.im.into()) * Complex64::cis(angle)
+            Complex64::new(z.re.into(), z.im.into()) * roots[frequency * time % n]
         };
         let sum: Complex64 = signal.iter().enumerate().map(term).sum();
         [sum.re, sum.im]
     };
-    Ok((spectrum.collect(), (0..n).flat_map(bin).collect()))
+    (0..n).flat_map(bin).collect()
 }
 
 #[cfg(test)]

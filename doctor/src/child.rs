@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checks::Check;
 use crate::problem::{Outcome, Problem};
+use crate::verify::{Rate, Sweep};
 use crate::{gpus, host, libraries};
 
 /// Sets the answer apart from what ROCm prints.
@@ -34,6 +35,8 @@ pub(crate) enum Probe {
     Devices,
     /// Runs a check on the GPU of this number.
     Check(Check, usize),
+    Sweep(Sweep, usize),
+    Rate(Rate, usize),
 }
 
 impl Probe {
@@ -47,6 +50,8 @@ impl Probe {
             Self::Gpus => serde_json::to_string(&gpus::describe_all()),
             Self::Devices => serde_json::to_string(&host::open_devices()),
             Self::Check(check, gpu) => serde_json::to_string(&check.run(gpu)),
+            Self::Sweep(sweep, gpu) => serde_json::to_string(&sweep.run(gpu)),
+            Self::Rate(rate, gpu) => serde_json::to_string(&rate.measure(gpu)),
         };
         io::stdout().write_all(format!("\n{MARK}{}\n", answer?).as_bytes())
     }
@@ -110,6 +115,8 @@ impl fmt::Display for Probe {
             Self::Gpus => write!(f, "starting HIP"),
             Self::Devices => write!(f, "opening the GPUs' device files"),
             Self::Check(check, gpu) => write!(f, "the {} check on GPU {gpu}", check.name()),
+            Self::Sweep(sweep, gpu) => write!(f, "the {} sweep on GPU {gpu}", sweep.name()),
+            Self::Rate(rate, gpu) => write!(f, "timing {} on GPU {gpu}", rate.name()),
         }
     }
 }

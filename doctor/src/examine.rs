@@ -94,7 +94,7 @@ impl Report {
         }
     }
 
-    fn has(&self, library: Library) -> bool {
+    pub(crate) fn has(&self, library: Library) -> bool {
         let is_it = |entry: &LibraryReport| entry.name == library.name();
         (self.libraries.iter()).any(|entry| is_it(entry) && entry.status == Status::Ok)
     }

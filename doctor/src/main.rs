@@ -11,14 +11,17 @@ mod host;
 mod libraries;
 mod problem;
 mod text;
+mod verify;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
 
 use crate::child::Probe;
+use crate::verify::Sweep;
 
 /// Shows what ROCm and AMD GPUs this machine has, whether they work, and what to do if not.
 ///
@@ -32,6 +35,25 @@ struct Arguments {
     /// Run nothing on the GPUs
     #[arg(long)]
     quick: bool,
+    /// Run a few minutes of hard inputs and benchmarks, and write a report to attach to an issue
+    #[arg(long, conflicts_with_all = ["json", "quick"])]
+    verify: bool,
+    /// The new file for that report
+    #[arg(
+        long,
+        value_name = "FILE",
+        default_value = "rocm-verify.json",
+        requires = "verify"
+    )]
+    output: PathBuf,
+    /// Run only these of its sweeps
+    #[arg(
+        long,
+        value_name = "SWEEPS",
+        value_delimiter = ',',
+        requires = "verify"
+    )]
+    only: Vec<Sweep>,
     /// How long each step may take
     #[arg(long, value_name = "SECONDS", default_value_t = 120,
           value_parser = clap::value_parser!(u32).range(1..))]
@@ -52,13 +74,17 @@ fn run(arguments: &Arguments) -> io::Result<ExitCode> {
         return probe.answer().map(|()| ExitCode::SUCCESS);
     }
     let timeout = Duration::from_secs(arguments.timeout.into());
-    let report = examine::examine(timeout, !arguments.quick)?;
-    let text = match arguments.json {
-        true => serde_json::to_string_pretty(&report)? + "\n",
-        false => report.to_string(),
+    let (text, is_well) = if arguments.verify {
+        verify::verify(timeout, &arguments.only, &arguments.output)?
+    } else {
+        let report = examine::examine(timeout, !arguments.quick)?;
+        match arguments.json {
+            true => (serde_json::to_string_pretty(&report)? + "\n", report.usable),
+            false => (report.to_string(), report.usable),
+        }
     };
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-        _ => Ok(ExitCode::from(u8::from(!report.usable))),
+        _ => Ok(ExitCode::from(u8::from(!is_well))),
     }
 }

@@ -46,6 +46,15 @@ impl Problem {
         Self::new("wrong-result", finding, LOOK_CLOSER)
     }
 
+    pub(crate) fn is_wrong_result(&self) -> bool {
+        self.cause == "wrong-result"
+    }
+
+    /// Whether an optional library has no code for the GPU, which is no fault of either.
+    pub(crate) fn is_lack_of_support(&self) -> bool {
+        self.is(Cause::NoKernels)
+    }
+
     fn of_error(error: impl Display, kind: hip::ErrorKind, known: Option<Diagnosis>) -> Self {
         let cure = match kind {
             hip::ErrorKind::OutOfMemory => "end the processes that fill the GPU's memory",
@@ -71,4 +80,4 @@ macro_rules! from_errors {
     )+};
 }
 
-from_errors!(hip, rocblas, rocfft);
+from_errors!(hip, miopen, rccl, rocblas, rocfft, rocsolver);

@@ -102,7 +102,7 @@ impl Simulator {
 }
 
 /// Windows has no simulator, so there it is the real GPU or ROCm's own word that there is none.
-pub(crate) fn has_real_gpu() -> bool {
+fn has_real_gpu() -> bool {
     cfg!(windows) || has_gpu_under(Path::new("/"), || Library::Hip.locate().is_ok())
 }
 

@@ -87,7 +87,6 @@ fn perform(task: Task) -> Result<ExitCode> {
             command
                 .arg("--simulator")
                 .arg(cargo::released_path("rocm-sim")?);
-            command.args(gpu::has_real_gpu().then_some("--real-gpu"));
             cargo::finish_with(command.envs(test::RCCL_ON_LOOPBACK).args(bench.arguments))
         }
         Task::Conformance(conformance) => {

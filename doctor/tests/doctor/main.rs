@@ -5,3 +5,4 @@
 mod installs;
 mod simulated;
 mod support;
+mod verify;

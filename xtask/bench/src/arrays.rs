@@ -9,10 +9,9 @@ use libloading::os::unix::Library;
 use ops::prelude::*;
 use testing::simulator::{Figures, profile_of};
 
-use crate::heap;
 use crate::ours::Ours;
 use crate::report::row;
-use crate::timing::{Contender, compare};
+use crate::timing::{Contender, compare, show_allocations};
 use crate::worker::output_of;
 
 // As in `rocprim.hip`.
@@ -195,7 +194,7 @@ pub(crate) fn host_cost() -> Result<()> {
     let stream = plain.stream.clone();
     let (mut three, settle) = (operands(&stream)?, || stream.synchronize().unwrap());
     let mut work = |times| (0..times).for_each(|_| fused(&mut three).unwrap());
-    let [ours, launch] = compare([
+    let comparison = compare([
         Contender {
             work: &mut work,
             settle: &settle,
@@ -205,20 +204,14 @@ pub(crate) fn host_cost() -> Result<()> {
             settle: &settle,
         },
     ]);
-    let is_met = ours.steady_ratio_to(launch) <= 1.2;
+    let (figure, verdict) = (comparison.to_string(), comparison.at_most(1.2, 1.2));
     row(
         "a warm expression",
-        &ours.describe_ratio_to(launch),
+        &figure,
         "at most 1.2x a launch",
-        is_met,
+        verdict,
     );
-    let allocations = heap::allocations_in(|| work(16));
-    row(
-        "  its heap allocations",
-        &format!("{allocations} in 16 calls"),
-        "none",
-        allocations == 0,
-    );
+    show_allocations(work);
     Ok(())
 }
 

@@ -1,14 +1,8 @@
 // The work of `ours.rs` in plain C, linked to ROCm. Each function does its work `times` times.
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include <hip/hip_runtime_api.h>
 #include <rocblas/rocblas.h>
 #include <rocfft/rocfft.h>
-
-#define CHECK(call) if ((call) != 0) fail(#call)
-#define REPEAT for (size_t i = 0; i < times; i++)
 
 enum { ELEMENTS = 1 << 18, BYTES = ELEMENTS * sizeof(float), SIDE = 32, POINTS = 256 };
 
@@ -18,11 +12,6 @@ static rocblas_handle blas;
 static rocfft_plan plan;
 static rocfft_execution_info info;
 static void *x, *y;
-
-static _Noreturn void fail(const char *call) {
-    fprintf(stderr, "calls.c: %s failed\n", call);
-    exit(1);
-}
 
 // On the same stream as ours, so that the same queue is behind both.
 void set_up(const void *code, size_t len, hipStream_t shared) {

@@ -12,7 +12,7 @@ use crate::timing::{Contender, compare};
 use crate::worker::Job;
 
 /// More than are measured, so that the peer has always made its call and there is one to compare.
-const PEERS_CALLS: usize = 4096;
+const PEERS_CALLS: usize = 1 << 15;
 
 /// A rank that compares its calls, and one that does not. Each has connected.
 fn join(stream: &Stream, ids: [UniqueId; 2], rank: usize) -> Result<[Communicator; 2]> {
@@ -50,7 +50,7 @@ pub(crate) fn beside_unchecked() -> Result<()> {
     io::BufRead::skip_until(&mut output, 0)?;
 
     let settle = &|| stream.synchronize().unwrap();
-    let [checked, trusting] = compare([
+    let comparison = compare([
         Contender {
             work: &mut all_reduces(checked),
             settle,
@@ -62,9 +62,9 @@ pub(crate) fn beside_unchecked() -> Result<()> {
     ]);
     row(
         "all-reduce compared between two processes",
-        &checked.describe_ratio_to(trusting),
+        &comparison.to_string(),
         "at most 1.05x unchecked",
-        checked.steady_ratio_to(trusting) <= 1.05,
+        comparison.at_most(1.05, 1.05),
     );
     drop(input);
     ensure!(peer.wait()?.success(), "the other rank failed");

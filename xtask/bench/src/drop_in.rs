@@ -7,8 +7,8 @@ use cudarc::nvrtc::Ptx;
 use crate::foreign::Foreign;
 use crate::ours::Ours;
 use crate::report::row;
-use crate::timing::{Contender, compare};
-use crate::{heap, stepping};
+use crate::stepping;
+use crate::timing::{Contender, compare, show_allocations};
 
 const SHAPE: LaunchConfig = LaunchConfig {
     grid_dim: (1, 1, 1),
@@ -40,7 +40,7 @@ pub(crate) fn beside_c() -> Result<()> {
 
     let (theirs, settle) = (c.work("launch")?, c.settle()?);
     let settle = &|| settle();
-    let [drop_in, plain] = compare([
+    let comparison = compare([
         Contender {
             work: &mut launch,
             settle,
@@ -50,23 +50,13 @@ pub(crate) fn beside_c() -> Result<()> {
             settle,
         },
     ]);
-    let (figure, is_met) = (
-        drop_in.describe_ratio_to(plain),
-        drop_in.steady_ratio_to(plain) <= 1.1,
-    );
     row(
         "launch through the drop-in for cudarc",
-        &figure,
+        &comparison.to_string(),
         "at most 1.1x C",
-        is_met,
+        comparison.at_most(1.1, 1.1),
     );
-    let allocations = heap::allocations_in(|| launch(16));
-    row(
-        "  its heap allocations",
-        &format!("{allocations} in 16 calls"),
-        "none",
-        allocations == 0,
-    );
+    show_allocations(&mut launch);
     if stepping::IS_POSSIBLE {
         let mut calls = stepping::calls_in(&mut || launch(1));
         calls.retain(|call| call.starts_with("hip") && call != "hipGetDevice");

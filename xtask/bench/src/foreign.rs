@@ -1,6 +1,6 @@
-//! A library with the entry points of `calls.c`: that file itself, or a peer's.
+//! A library with the entry points of `calls.c`: that file itself, one like it, or a peer's.
 
-use std::fs;
+use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::Command;
@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use hip::sys::{Library as Rocm, hipStream_t};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::ours::Ours;
 use crate::worker::output_of;
@@ -15,35 +16,34 @@ use crate::worker::output_of;
 /// Never closed, since ROCm keeps what it has set up.
 pub(crate) struct Foreign(ManuallyDrop<Library>);
 
+/// Builds a C file that is linked to these libraries.
+pub(crate) fn compile(source: &str, libraries: &[Rocm], options: &[&str]) -> Result<TempPath> {
+    let mut file = NamedTempFile::with_suffix(".c")?;
+    write!(file, "{}{source}", include_str!("check.h"))?;
+    let headers = Rocm::Hip.load()?.install().include_dir();
+    let (output, mut cc) = (NamedTempFile::new()?.into_temp_path(), Command::new("cc"));
+    cc.env_remove("LD_PRELOAD").env_remove("LD_AUDIT");
+    cc.args(["-O2", "-fno-plt", "-D__HIP_PLATFORM_AMD__"]);
+    cc.args(options).arg(file.path()).arg("-o").arg(&output);
+    cc.arg("-idirafter");
+    cc.arg(headers.context("ROCm's headers are not installed")?);
+    // ROCm may be built for a newer C library than the compiler's.
+    cc.arg("-Wl,--allow-shlib-undefined");
+    for library in libraries {
+        cc.arg(library.load()?.path());
+    }
+    output_of(&mut cc)?;
+    Ok(output)
+}
+
 impl Foreign {
     pub(crate) fn plain_c(ours: &Ours) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        fs::write(folder.path().join("calls.c"), include_str!("calls.c"))?;
-        let headers = Rocm::Hip
-            .load()?
-            .install()
-            .include_dir()
-            .context("ROCm's headers are not installed")?;
-        let mut cc = Command::new("cc");
-        cc.current_dir(&folder)
-            .env_remove("LD_PRELOAD")
-            .env_remove("LD_AUDIT");
-        cc.args([
-            "-O2",
-            "-shared",
-            "-fPIC",
-            "-fno-plt",
-            "-D__HIP_PLATFORM_AMD__",
-            "calls.c",
-            "-o",
-            "calls.so",
-        ]);
-        cc.arg("-idirafter").arg(headers);
-        for library in [Rocm::Hip, Rocm::Rocblas, Rocm::Rocfft] {
-            cc.arg(library.load()?.path());
-        }
-        output_of(&mut cc)?;
-        Self::open(&folder.path().join("calls.so"), ours)
+        let libraries = [Rocm::Hip, Rocm::Rocblas, Rocm::Rocfft];
+        Self::from_c(include_str!("calls.c"), &libraries, ours)
+    }
+
+    pub(crate) fn from_c(source: &str, libraries: &[Rocm], ours: &Ours) -> Result<Self> {
+        Self::open(&compile(source, libraries, &["-shared", "-fPIC"])?, ours)
     }
 
     pub(crate) fn open(path: &Path, ours: &Ours) -> Result<Self> {

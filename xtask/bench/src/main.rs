@@ -4,15 +4,19 @@ mod arrays;
 mod builds;
 mod calls;
 mod collectives;
+mod decode;
 mod drop_in;
 mod foreign;
 mod heap;
 mod kernels;
+mod libraries;
 mod ours;
+mod ratio;
 mod report;
+mod scaling;
 mod stepping;
-mod throughput;
 mod timing;
+mod transfers;
 mod worker;
 
 use std::ffi::OsString;
@@ -37,8 +41,6 @@ struct Options {
     /// The simulator's program
     #[arg(long, hide = true, default_value = "rocm-sim")]
     simulator: PathBuf,
-    #[arg(long, hide = true)]
-    real_gpu: bool,
     /// Be the child process that does this job
     #[arg(long, hide = true)]
     job: Option<Job>,
@@ -54,13 +56,16 @@ enum Part {
     Peers,
     Scaling,
     Collectives,
+    Libraries,
+    Gpt2,
+    Copies,
+    Start,
     Arrays,
     Compile,
     Kernels,
     NoRocm,
     Build,
     Simulator,
-    Gpu,
 }
 
 fn main() -> ExitCode {
@@ -91,7 +96,9 @@ impl Options {
             Part::Cudarc => worker::show(&mut self.dry_run(Job::DropIn)?),
             Part::Candle => self.candle(),
             Part::Scaling => worker::show(&mut self.dry_run(Job::Scaling)?),
-            Part::Collectives => self.compared_collectives(),
+            Part::Collectives => [Job::AllReduce, Job::Collectives]
+                .into_iter()
+                .try_for_each(|job| self.libraries(job, "--gpus=2")),
             Part::Arrays => self.arrays(),
             Part::Peers => builds::PEERS.iter().try_for_each(|peer| self.beside(peer)),
             Part::Compile => self.second_compilation(),
@@ -99,14 +106,13 @@ impl Options {
             Part::NoRocm => no_rocm(),
             Part::Build => builds::compare_clean_builds(),
             Part::Simulator => self.simulator_speed(),
-            Part::Gpu if self.real_gpu => worker::show(&mut Job::Throughput.under(&[])?),
-            Part::Gpu => {
-                unmeasured(
-                    "GEMM, FFT, copy and all-reduce on a GPU",
-                    "there is no real GPU",
-                );
-                Ok(())
+            Part::Libraries => self.libraries(Job::Libraries, "--gpus=1"),
+            Part::Gpt2 => {
+                worker::show(&mut self.dry_run(Job::DecodeCost)?)?;
+                worker::show(&mut self.simulated(Job::DecodeWork)?)
             }
+            Part::Copies => worker::show(&mut self.simulated(Job::LargeCopies)?),
+            Part::Start => worker::show(&mut self.simulated(Job::Start)?),
         }
     }
 
@@ -135,8 +141,9 @@ impl Options {
         worker::show(command.env("ROCM_SIM_DRY_RUN", "1"))
     }
 
-    fn compared_collectives(&self) -> Result<()> {
-        let mut command = self.simulated_with(Job::Collectives, &["--with=rccl", "--gpus=2"])?;
+    fn libraries(&self, job: Job, gpus: &str) -> Result<()> {
+        let libraries = "--with=rocfft,hipblaslt,miopen,rocsparse,rccl";
+        let mut command = self.simulated_with(job, &[libraries, gpus])?;
         let rows = worker::output_of(command.env("ROCM_SIM_DRY_RUN", "1"))?;
         // RCCL prints its version there too.
         rows.lines()

@@ -1,10 +1,14 @@
-//! Compares two ways of doing one thing.
+//! Compares two ways of doing one thing, in the calling thread's time and in its instructions.
 
-use std::time::Instant;
+use std::fmt;
 
-use crate::stepping;
+use testing::simulator;
 
-const ROUNDS: usize = 31;
+use crate::ratio::Ratio;
+use crate::report::{Verdict, row};
+use crate::{heap, stepping};
+
+const ROUNDS: usize = 201;
 const COUNTS: usize = 7;
 /// Few enough to fit a queue, so that no call waits for the GPU.
 const TIMES: usize = 64;
@@ -16,21 +20,47 @@ pub(crate) struct Contender<'a> {
     pub(crate) settle: &'a dyn Fn(),
 }
 
-/// That of doing it once.
+/// The first contender's cost to the second's.
 #[derive(Clone, Copy)]
-pub(crate) struct Cost {
-    pub(crate) nanoseconds: f64,
-    /// Not a number where they cannot be counted.
-    pub(crate) instructions: f64,
+pub(crate) struct Comparison {
+    /// Those of doing it once. Not numbers where they cannot be counted.
+    pub(crate) instructions: [f64; 2],
+    pub(crate) time: Ratio,
+}
+
+/// The seconds for which this thread runs in `work`.
+pub(crate) fn cpu_seconds(work: impl FnOnce()) -> f64 {
+    let now = || {
+        // SAFETY: zeros are a valid time, which the call overwrites.
+        let time = unsafe {
+            let mut time: libc::timespec = std::mem::zeroed();
+            libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+            time
+        };
+        time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+    };
+    let start = now();
+    work();
+    now() - start
+}
+
+/// Runs `work` while the simulator's threads sleep, so it must not wait for the GPU.
+pub(crate) fn undisturbed<R>(work: impl FnOnce() -> R) -> R {
+    simulator::hold_queues();
+    let result = work();
+    simulator::release_queues();
+    result
 }
 
 impl Contender<'_> {
-    fn nanoseconds(&mut self) -> f64 {
-        let start = Instant::now();
-        (self.work)(TIMES);
-        let elapsed = start.elapsed();
+    /// The seconds of one of `times` calls, after `warm` that wake HIP's queue from its last wait.
+    pub(crate) fn seconds(&mut self, warm: usize, times: usize) -> f64 {
+        let seconds = undisturbed(|| {
+            (self.work)(warm);
+            cpu_seconds(|| (self.work)(times))
+        });
         (self.settle)();
-        elapsed.as_secs_f64() * 1e9 / TIMES as f64
+        seconds / times as f64
     }
 
     fn count(&mut self, times: usize) -> usize {
@@ -56,49 +86,63 @@ pub(crate) fn instructions<const N: usize>(contenders: &mut [Contender<'_>; N]) 
     least.map(|[once, thrice]| (thrice as f64 - once as f64) / 2.0)
 }
 
-/// They take turns, so that both meet the same noise, and each one's best round counts.
-pub(crate) fn compare<const N: usize>(mut contenders: [Contender<'_>; N]) -> [Cost; N] {
-    let mut best = [f64::INFINITY; N];
-    for _ in 0..ROUNDS {
-        for (contender, best) in contenders.iter_mut().zip(&mut best) {
-            *best = best.min(contender.nanoseconds());
-        }
+/// For work that only queues.
+pub(crate) fn compare(mut contenders: [Contender<'_>; 2]) -> Comparison {
+    for contender in &mut contenders {
+        // A first call may load a kernel, and wait for that.
+        (contender.work)(1);
+        (contender.settle)();
     }
-    let instructions = instructions(&mut contenders);
-    std::array::from_fn(|index| Cost {
-        nanoseconds: best[index],
-        instructions: instructions[index],
-    })
+    Comparison {
+        time: Ratio::measure(ROUNDS, |side| contenders[side].seconds(1, TIMES)),
+        instructions: instructions(&mut contenders),
+    }
 }
 
-impl Cost {
-    /// The ratio that a verdict rests on: of instructions if they are counted, as they vary far less.
-    pub(crate) fn steady_ratio_to(self, other: Self) -> f64 {
-        match stepping::IS_POSSIBLE {
-            true => self.instructions / other.instructions,
-            false => self.nanoseconds / other.nanoseconds,
-        }
+/// For work that may wait for the GPU, which must then run beside it.
+pub(crate) fn compare_waiting(mut contenders: [Contender<'_>; 2]) -> Comparison {
+    let time = Ratio::measure(15, |side| {
+        let seconds = cpu_seconds(|| (contenders[side].work)(TIMES));
+        (contenders[side].settle)();
+        seconds
+    });
+    Comparison {
+        time,
+        instructions: instructions(&mut contenders),
+    }
+}
+
+impl Comparison {
+    /// The worse of the two verdicts.
+    pub(crate) fn at_most(self, instructions: f64, time: f64) -> Verdict {
+        let by_instructions = match self.instructions[0] / self.instructions[1] {
+            ratio if ratio.is_nan() => Verdict::Undecided,
+            ratio => Verdict::from(ratio <= instructions),
+        };
+        by_instructions.max(self.time.at_most(time))
     }
 
-    pub(crate) fn describe_ratio_to(self, other: Self) -> String {
-        let (instructions, time) = (
-            self.instructions / other.instructions,
-            self.nanoseconds / other.nanoseconds,
-        );
-        format!(
-            "{instructions:.3}x in instructions ({:.0} to {:.0}), {time:.2}x in time",
-            self.instructions, other.instructions
-        )
+    pub(crate) fn describe_gain(self) -> String {
+        let [ours, theirs] = self.instructions;
+        let (fewer, faster) = (theirs / ours, self.time.inverse());
+        format!("{fewer:.1}x fewer instructions, {faster} faster")
     }
+}
 
-    pub(crate) fn describe_gain_on(self, other: Self) -> String {
-        let (time, instructions) = (
-            other.nanoseconds / self.nanoseconds,
-            other.instructions / self.instructions,
-        );
-        format!(
-            "{time:.1}x faster ({:.0} ns to {:.0}), {instructions:.1}x in instructions",
-            self.nanoseconds, other.nanoseconds
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([ours, theirs], time) = (self.instructions, self.time);
+        let ratio = ours / theirs;
+        write!(
+            f,
+            "{ratio:.3}x in instructions ({ours:.0} to {theirs:.0}), {time} in time"
         )
     }
+}
+
+/// The row that says whether `work` allocates.
+pub(crate) fn show_allocations(work: impl FnOnce(usize)) {
+    let allocations = heap::allocations_in(|| work(16));
+    let figure = format!("{allocations} in 16 calls");
+    row("  its heap allocations", &figure, "none", allocations == 0);
 }

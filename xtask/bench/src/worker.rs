@@ -11,7 +11,9 @@ use clap::ValueEnum;
 use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
-use crate::{arrays, calls, collectives, drop_in, kernels, ours, throughput};
+use crate::{
+    arrays, calls, collectives, decode, drop_in, kernels, libraries, ours, scaling, transfers,
+};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Job {
@@ -23,9 +25,13 @@ pub(crate) enum Job {
     OtherRank,
     ArrayWork,
     ArrayCost,
-    Throughput,
-    /// The same on sizes that a simulator can manage, to try the code.
-    TinyThroughput,
+    Libraries,
+    AllReduce,
+    DecodeCost,
+    DecodeWork,
+    LargeCopies,
+    Start,
+    FirstGemm,
     BuildUnary,
     RustSaxpy,
     // These print the seconds that they took.
@@ -53,15 +59,20 @@ impl Job {
             Self::Calls => calls::beside_c(),
             Self::DropIn => drop_in::beside_c(),
             Self::Peer => calls::beside_peer(peer.context("no peer is named")?),
-            Self::Scaling => calls::at_ten_times_the_size(),
+            Self::Scaling => scaling::at_ten_times_the_size(),
             Self::Collectives => collectives::beside_unchecked(),
             Self::OtherRank => collectives::be_the_other_rank(),
             Self::ArrayWork => arrays::gpu_work(),
             Self::ArrayCost => arrays::host_cost(),
             Self::FirstExpression => time(arrays::first_use()?),
             Self::FirstWithHeaders => time(arrays::first_use_with_headers()?),
-            Self::Throughput => throughput::report(8192),
-            Self::TinyThroughput => throughput::report(16),
+            Self::Libraries => libraries::beside_c(),
+            Self::AllReduce => libraries::all_reduce_beside_c(),
+            Self::DecodeCost => decode::host_cost(),
+            Self::DecodeWork => decode::gpu_work(),
+            Self::LargeCopies => transfers::large_copies(),
+            Self::Start => transfers::start_beside_c(),
+            Self::FirstGemm => transfers::first_gemm(),
             Self::BuildUnary => kernels::build_unary(),
             Self::RustSaxpy => kernels::rust_beside_hip(),
             Self::UnaryFromCode => time(kernels::first_launch(&kernels::unary("native"))?),

@@ -40,8 +40,8 @@ pub(crate) fn known_instructions(arch: Arch) -> BTreeMap<&'static str, [u32; 3]>
     let unary = (0..0x200).flat_map(|op| [0xbe80_0000 | op << 8, 0x7e00_0000 | op << 8]);
     let mut known = BTreeMap::new();
     for first in (0..1 << 19).map(|high| high << 13).chain(unary) {
-        // All three sources in vector registers, or the last in a scalar one.
-        for second in [0x0402_0100, 0x0002_0100] {
+        // All three sources in vector registers, the last in a scalar one, or no flag at all.
+        for second in [0x0402_0100, 0x0002_0100, 0] {
             for name in identify(arch, [first, second, 0]).unwrap_or_default() {
                 known.entry(name).or_insert([first, second, 0]);
             }
