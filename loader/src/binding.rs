@@ -169,7 +169,8 @@ macro_rules! test_exports {
                 let is_rocm_6 = hip.and_then($crate::Loaded::abi_version) == Some(6);
                 missing.extend(names.iter().filter(|name| {
                     let since = crate::generated::HISTORY.since(name);
-                    let is_later = is_rocm_6 && since.is_some_and(|since| !since.starts_with("6."));
+                    let is_later = is_rocm_6 && since.is_some_and(|since| !since.starts_with("6."))
+                        || crate::generated::HISTORY.is_later_than_the_headers(name);
                     let symbol = ::std::ffi::CString::new(**name).unwrap();
                     loaded.symbol(&symbol).is_err() && !is_later && !never_exported.contains(name)
                 }));

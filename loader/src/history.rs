@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_void};
 use std::ptr::NonNull;
 
-use crate::{Error, ErrorKind, Loaded};
+use crate::{Error, ErrorKind, Loaded, Release};
 
 /// How a library's functions differ between releases. Lists of names are separated by spaces.
 #[derive(Debug)]
@@ -30,6 +30,11 @@ impl History {
         let changed = (self.changed.iter()).map(|&(_, release, names)| (release, names));
         let mut releases = changed.chain(self.added.iter().copied());
         Some(releases.find(|(_, names)| lists(names, name))?.0)
+    }
+
+    /// Whether `name` came after the release of the headers.
+    pub fn is_later_than_the_headers(&self, name: &str) -> bool {
+        self.since(name).and_then(Release::parse) > Release::parse(self.release)
     }
 
     /// The address of `name`, if `loaded` has it and it can be called as declared.

@@ -52,6 +52,18 @@ pub enum Library {
     Dbgapi,
     /// The runtime beneath HIP, `libhsa-runtime64`. It works without HIP.
     Hsa,
+    /// Reads and writes between files and GPU memory, `libhipfile`.
+    Hipfile,
+    /// Graphs of neural networks' operations, `libhipdnn_backend`.
+    Hipdnn,
+    /// The hardware's JPEG decoder, `librocjpeg`.
+    Rocjpeg,
+    /// The hardware's video decoder, `librocdecode`.
+    Rocdecode,
+    /// The data centre tool, `librdc_bootstrap`. It works without HIP.
+    Rdc,
+    /// Tracing and counters for profilers, `librocprofiler-sdk`. It works without HIP.
+    Rocprofiler,
 }
 
 struct Facts {
@@ -92,32 +104,44 @@ impl Library {
         Self::Hipsparselt,
         Self::Dbgapi,
         Self::Hsa,
+        Self::Hipfile,
+        Self::Hipdnn,
+        Self::Rocjpeg,
+        Self::Rocdecode,
+        Self::Rdc,
+        Self::Rocprofiler,
     ];
 
     #[rustfmt::skip]
     const fn facts(self) -> Facts {
         use Systems::{Both, Linux};
         let (name, stem, marker, systems) = match self {
-            Self::Hip         => ("HIP",         "amdhip64",      c"hipRuntimeGetVersion",     Both),
-            Self::Hiprtc      => ("hipRTC",      "hiprtc",        c"hiprtcVersion",            Both),
-            Self::Rocblas     => ("rocBLAS",     "rocblas",       c"rocblas_create_handle",    Both),
-            Self::Rocfft      => ("rocFFT",      "rocfft",        c"rocfft_setup",             Both),
-            Self::Rccl        => ("RCCL",        "rccl",          c"ncclGetVersion",           Linux),
-            Self::AmdSmi      => ("AMD SMI",     "amd_smi",       c"amdsmi_init",              Linux),
-            Self::Hipblaslt   => ("hipBLASLt",   "hipblaslt",     c"hipblasLtCreate",          Both),
-            Self::Rocrand     => ("rocRAND",     "rocrand",       c"rocrand_create_generator", Both),
-            Self::Rocsolver   => ("rocSOLVER",   "rocsolver",     c"rocsolver_sgetrf",         Both),
-            Self::Rocsparse   => ("rocSPARSE",   "rocsparse",     c"rocsparse_create_handle",  Both),
-            Self::Miopen      => ("MIOpen",      "MIOpen",        c"miopenCreate",             Both),
-            Self::Roctx       => ("ROCTx",       "roctx64",       c"roctxMarkA",               Linux),
-            Self::Hipblas     => ("hipBLAS",     "hipblas",       c"hipblasCreate",            Both),
-            Self::Hipfft      => ("hipFFT",      "hipfft",        c"hipfftCreate",             Both),
-            Self::Hiprand     => ("hipRAND",     "hiprand",       c"hiprandCreateGenerator",   Both),
-            Self::Hipsolver   => ("hipSOLVER",   "hipsolver",     c"hipsolverCreate",          Both),
-            Self::Hipsparse   => ("hipSPARSE",   "hipsparse",     c"hipsparseCreate",          Both),
-            Self::Hipsparselt => ("hipSPARSELt", "hipsparselt",   c"hipsparseLtInit",          Linux),
-            Self::Dbgapi      => ("ROCdbgapi",   "rocm-dbgapi",   c"amd_dbgapi_get_version",   Linux),
-            Self::Hsa         => ("ROCr",        "hsa-runtime64", c"hsa_init",                 Linux),
+            Self::Hip         => ("HIP",             "amdhip64",        c"hipRuntimeGetVersion",     Both),
+            Self::Hiprtc      => ("hipRTC",          "hiprtc",          c"hiprtcVersion",            Both),
+            Self::Rocblas     => ("rocBLAS",         "rocblas",         c"rocblas_create_handle",    Both),
+            Self::Rocfft      => ("rocFFT",          "rocfft",          c"rocfft_setup",             Both),
+            Self::Rccl        => ("RCCL",            "rccl",            c"ncclGetVersion",           Linux),
+            Self::AmdSmi      => ("AMD SMI",         "amd_smi",         c"amdsmi_init",              Linux),
+            Self::Hipblaslt   => ("hipBLASLt",       "hipblaslt",       c"hipblasLtCreate",          Both),
+            Self::Rocrand     => ("rocRAND",         "rocrand",         c"rocrand_create_generator", Both),
+            Self::Rocsolver   => ("rocSOLVER",       "rocsolver",       c"rocsolver_sgetrf",         Both),
+            Self::Rocsparse   => ("rocSPARSE",       "rocsparse",       c"rocsparse_create_handle",  Both),
+            Self::Miopen      => ("MIOpen",          "MIOpen",          c"miopenCreate",             Both),
+            Self::Roctx       => ("ROCTx",           "roctx64",         c"roctxMarkA",               Linux),
+            Self::Hipblas     => ("hipBLAS",         "hipblas",         c"hipblasCreate",            Both),
+            Self::Hipfft      => ("hipFFT",          "hipfft",          c"hipfftCreate",             Both),
+            Self::Hiprand     => ("hipRAND",         "hiprand",         c"hiprandCreateGenerator",   Both),
+            Self::Hipsolver   => ("hipSOLVER",       "hipsolver",       c"hipsolverCreate",          Both),
+            Self::Hipsparse   => ("hipSPARSE",       "hipsparse",       c"hipsparseCreate",          Both),
+            Self::Hipsparselt => ("hipSPARSELt",     "hipsparselt",     c"hipsparseLtInit",          Linux),
+            Self::Dbgapi      => ("ROCdbgapi",       "rocm-dbgapi",     c"amd_dbgapi_get_version",   Linux),
+            Self::Hsa         => ("ROCr",            "hsa-runtime64",   c"hsa_init",                 Linux),
+            Self::Hipfile     => ("hipFile",         "hipfile",         c"hipFileDriverOpen",        Linux),
+            Self::Hipdnn      => ("hipDNN",          "hipdnn_backend",  c"hipdnnCreate",             Both),
+            Self::Rocjpeg     => ("rocJPEG",         "rocjpeg",         c"rocJpegCreate",            Linux),
+            Self::Rocdecode   => ("rocDecode",       "rocdecode",       c"rocDecCreateDecoder",      Linux),
+            Self::Rdc         => ("RDC",             "rdc_bootstrap",   c"rdc_init",                 Linux),
+            Self::Rocprofiler => ("ROCprofiler-SDK", "rocprofiler-sdk", c"rocprofiler_get_version",  Linux),
         };
         Facts { name, stem, marker, systems }
     }
@@ -188,7 +212,13 @@ impl Library {
     pub const fn follows_hip(self) -> bool {
         !matches!(
             self,
-            Self::Hip | Self::AmdSmi | Self::Roctx | Self::Dbgapi | Self::Hsa
+            Self::Hip
+                | Self::AmdSmi
+                | Self::Roctx
+                | Self::Dbgapi
+                | Self::Hsa
+                | Self::Rdc
+                | Self::Rocprofiler
         )
     }
 

@@ -130,7 +130,8 @@ impl Target {
                 (Rdna(3), &[F16, Bf16, I8, I4], None)
             }
             "1200" | "1201" => (Rdna(4), &[F16, Bf16, F8, I8, I4], Some(Ocp)),
-            "1250" => (Cdna(5), &[F32, F16, Bf16, F8, F6, F4, I8], Some(Ocp)),
+            "1250" | "1250-strict" => (Cdna(5), &[F32, F16, Bf16, F8, F6, F4, I8], Some(Ocp)),
+            "1251" => (Cdna(5), &[F64, F32, F16, Bf16, F8, F6, F4, I8], Some(Ocp)),
             _ => return None,
         };
         let (wave_size, unit) = match family {
@@ -210,7 +211,9 @@ mod tests {
             summary("gfx950"),
             (64, Some(MatrixUnit::Mfma), Some(Fp8Flavor::Ocp))
         );
-        assert_eq!(summary("gfx1250"), summary("gfx1201"));
+        for newest in ["gfx1250", "gfx1250-strict", "gfx1251"] {
+            assert_eq!(summary(newest), summary("gfx1201"));
+        }
         assert_eq!(summary("gfx1030"), (32, None, None));
         assert_eq!(summary("gfx1151"), (32, Some(MatrixUnit::Wmma), None));
         assert_eq!(

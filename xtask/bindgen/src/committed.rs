@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn what_is_read_renders_to_the_same_files() {
-        for package in PACKAGES {
+        for package in PACKAGES.iter().filter(|row| row.is_committed()) {
             let committed = Folder::read(&crate::workspace(), &package.generated()).unwrap();
             let rendered = crate::render::package(package, &read(&committed).unwrap()).unwrap();
             for (name, source) in &committed.files {

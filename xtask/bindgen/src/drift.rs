@@ -161,7 +161,7 @@ fn unfit_names(ours: &Items, theirs: &Items) -> BTreeSet<String> {
 }
 
 /// Every name at the crate's root, with the source that may refer to others.
-fn sources(items: &Items) -> BTreeMap<String, String> {
+pub(crate) fn sources(items: &Items) -> BTreeMap<String, String> {
     let functions = (items.functions.iter()).map(|(name, signature)| (name, text(signature)));
     let blocks = items.structs.iter().chain(&items.support);
     let lines = items.aliases.iter().chain(&items.constants);

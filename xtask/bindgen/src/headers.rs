@@ -78,7 +78,7 @@ fn headers_of(install: &Install) -> Result<PathBuf> {
 
 pub(crate) fn ensure_has(include_dir: &Path, packages: &[Package]) -> Result<()> {
     let missing: Vec<_> = (packages.iter())
-        .filter(|package| !package.is_in(include_dir))
+        .filter(|package| !package.debian.is_empty() && !package.is_in(include_dir))
         .map(|package| {
             format!(
                 "{} ({} on Debian)",
@@ -104,17 +104,29 @@ impl Headers {
     pub(crate) fn copy_from(include_dir: &Path, packages: &[&Package]) -> Result<Self> {
         let headers = Self(TempDir::new().context("cannot make a temporary folder")?);
         for package in packages {
-            for folder in package.includes() {
-                let source = include_dir.join(folder);
-                copy_folder(&source, &headers.root().join(folder))
-                    .with_context(|| format!("cannot copy {}", source.display()))?;
-            }
+            (headers.copy(include_dir, package))
+                .with_context(|| format!("cannot copy the headers of {}", package.library()))?;
             headers.write_entry(package)?;
         }
+        fs::create_dir_all(headers.root().join("hip"))?;
         for (name, text) in STAND_INS {
             fs::write(headers.root().join(name), text)?;
         }
         Ok(headers)
+    }
+
+    fn copy(&self, include_dir: &Path, package: &Package) -> io::Result<()> {
+        if package.is_loose {
+            let (folder, header) = (self.folder_of(package), package.headers[0]);
+            fs::create_dir(&folder)?;
+            return fs::copy(include_dir.join(header), folder.join(header)).map(drop);
+        }
+        let read = package.reads.iter().copied();
+        (package.includes())
+            .chain(read.filter(|folder| include_dir.join(folder).exists()))
+            .try_for_each(|folder| {
+                copy_folder(&include_dir.join(folder), &self.root().join(folder))
+            })
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -176,7 +188,7 @@ fn c_declarations(header: &str) -> String {
 }
 
 fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
+    fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
@@ -210,7 +222,7 @@ mod tests {
         assert!(message().contains("bad --rocm-path"));
 
         let include = root.path().canonicalize().unwrap().join("include");
-        for package in PACKAGES {
+        for package in PACKAGES.iter().filter(|row| !row.debian.is_empty()) {
             fs::create_dir_all(include.join(package.include)).unwrap();
             match package.library() {
                 rocm_loader::Library::Hip => assert!(message().contains(package.debian[0])),

@@ -1,7 +1,8 @@
 //! How each library's functions differ between releases, which the headers of one cannot tell.
 //!
 //! The dates are from the headers and exports of ROCm 6.0 to 7.2, and of AMD SMI 24 to 27. Beyond
-//! HIP, 7.2 stands for a function that is absent from 6.4 and present in 7.2.
+//! HIP, 7.2 stands for a function that is absent from 6.4 and present in 7.2. Likewise 7.14 and 10.0
+//! are the next releases that we have seen a function in. Dating one of those binds it.
 
 use anyhow::{Result, ensure};
 use regex::Regex;
@@ -9,6 +10,7 @@ use regex::Regex;
 use crate::items::{Items, text, words};
 
 /// Each pattern is a list of regular expressions for whole names, separated by spaces.
+#[derive(Clone, Copy)]
 pub(crate) struct History {
     /// The release of ROCm that the committed bindings are from.
     release: &'static str,
@@ -24,6 +26,15 @@ pub(crate) struct History {
 
 pub(crate) const HIP: History = History {
     added: &[
+        ("10.0", "hipMemGetDefaultMemPool"),
+        (
+            "7.14",
+            "hipDev(Sm)?Resource.* hip(Device|Stream)GetDevResource hipDeviceGetExecutionCtx \
+             hipExecutionCtx.* hipGreenCtxCreate hip(Drv)?MemDiscard.* hipExt.*Logging.* \
+             hipGetProcAddress_spt hipKernel([GS]etAttribute|GetFunction|GetParamInfo) \
+             hipLibraryGet(Global|Managed) hipMem([GS]etMemPool|PrefetchBatchAsync) \
+             hipMipmappedArrayGetMemoryRequirements hipOccupancy.*Cluster.*",
+        ),
         (
             "6.1",
             "hipDrvGraphAddMem(cpy|set)Node hip(Ext|Hcc)ModuleLaunchKernel hipTexRefGetMipMappedArray",
@@ -85,7 +96,13 @@ pub(crate) const ROCBLAS: History = History {
 
 /// ROCm 7 gave these the `hipDataType` of their `_v2` twins, and dropped the twins.
 pub(crate) const HIPBLAS: History = History {
-    added: &[("7.2", "hipblasSetWorkspace")],
+    added: &[
+        ("7.2", "hipblasSetWorkspace"),
+        (
+            "10.0",
+            "hipblas[GS]etBatch(Alpha|Beta)Stride hipblasGet(Property|Version) hipblas(He|Sy)rkEx",
+        ),
+    ],
     changed: &[(3, "7.0", "hipblas.*Ex(WithFlags)?(_64)?")],
     settled: "hip(Float|Double)Complex hipblasBfloat16",
     ..History::of_soname(3)
@@ -113,9 +130,21 @@ pub(crate) const ROCSPARSE: History = History {
 };
 
 pub(crate) const HIPSOLVER: History = History {
-    added: &[("7.2", "hipsolverSp[CZ]csrlsvqr")],
+    added: &[
+        ("7.2", "hipsolverSp[CZ]csrlsvqr"),
+        ("10.0", "hipsolverDnX(geev|syevBatched|syevd|sytrs).*"),
+    ],
     settled: "hip(Float|Double)Complex",
     ..History::of_soname(1)
+};
+
+pub(crate) const HIPSPARSE: History = History {
+    added: &[(
+        "10.0",
+        "hipsparseBlockedEllSetPointers hipsparseCreate(Const)?(Bsr|SlicedEll) hipsparseSpSM_solve_ex",
+    )],
+    settled: "hip(Float|Double)Complex",
+    ..History::of_soname(4)
 };
 
 pub(crate) const HSA: History = History {
@@ -133,8 +162,29 @@ pub(crate) const RCCL: History = History {
     ..History::of_soname(1)
 };
 
+/// The dates are from AMD's change log.
 pub(crate) const AMD_SMI: History = History {
     release: "10.1",
+    added: &[
+        (
+            "7.2",
+            "amdsmi_get_(node_handle|npm_info|supported_power_cap) amdsmi_.et_gpu_ptl_.*",
+        ),
+        (
+            "7.13",
+            "amdsmi_.*_(uma_carveout|ttm).* amdsmi_.et_cpu_dfc_ctrl",
+        ),
+        (
+            "7.14",
+            "amdsmi_.*fabric.* amdsmi_.et_gpu_compute_partition_mem_alloc_mode \
+             amdsmi_get_(gpu_process_list_by_pid|vcn_busy_percent)",
+        ),
+        (
+            "10.0",
+            "amdsmi_.et_gpu_accelerator_partition_mem_alloc_mode",
+        ),
+    ],
+    changed: &[(27, "10.0", "amdsmi_fabric_telem_id_to_string")],
     // The first is how a caller learns the version. The second is one 64-bit number.
     settled: "amdsmi_version_t amdsmi_bdf_t",
     ..History::of_soname(27)
@@ -150,6 +200,25 @@ impl History {
             changed: &[],
             settled: "",
         }
+    }
+
+    pub(crate) const fn of_release(release: &'static str, abi: u32) -> Self {
+        Self {
+            release,
+            ..Self::of_soname(abi)
+        }
+    }
+
+    /// Whether the committed bindings are from a release before this one.
+    pub(crate) fn is_older_than(&self, release: &str) -> bool {
+        let numbers = |text: &str| Vec::from_iter(text.split('.').map(|it| it.parse::<u32>().ok()));
+        numbers(self.release) < numbers(release)
+    }
+
+    /// Whether the release that added `function` is recorded.
+    pub(crate) fn dates(&self, function: &str) -> bool {
+        (self.added.iter())
+            .any(|(_, pattern)| whole_names(pattern).is_ok_and(|names| names.is_match(function)))
     }
 
     pub(crate) const fn with_settled(self, settled: &'static str) -> Self {
@@ -187,7 +256,7 @@ impl History {
     }
 }
 
-fn whole_names(pattern: &str) -> Result<Regex> {
+pub(crate) fn whole_names(pattern: &str) -> Result<Regex> {
     Ok(Regex::new(&format!("^({})$", pattern.replace(' ', "|")))?)
 }
 

@@ -10,7 +10,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ForeignItem, ImplItem, Item, Signature, Stmt, Type, UseTree};
 
 use crate::headers::Headers;
-use crate::survey::Survey;
+use crate::macros;
+use crate::survey::{Libclang, Survey};
 use crate::table::Package;
 
 /// One package's Rust items, as unformatted source. Maps give an order that no tool's version moves.
@@ -43,7 +44,12 @@ pub(crate) struct Enum {
 
 impl Items {
     /// The package's items, with those of other packages that they use.
-    pub(crate) fn translate(headers: &Headers, package: &Package, survey: &Survey) -> Result<Self> {
+    pub(crate) fn translate(
+        libclang: &Libclang,
+        headers: &Headers,
+        package: &Package,
+    ) -> Result<Self> {
+        let survey = &libclang.survey(headers, package)?;
         let mut file = syn::parse_file(&run_bindgen(headers, package, survey)?)?;
         Shorten.visit_file_mut(&mut file);
         let mut items = Self {
@@ -61,6 +67,7 @@ impl Items {
             .constants
             .retain(|name, _| survey.macros.contains_key(name));
         items.flatten_unnamed_enums();
+        macros::add_dropped(libclang, headers, package, survey, &mut items)?;
         Ok(items)
     }
 
@@ -159,6 +166,8 @@ impl Items {
         let enumerators: Vec<_> = block.items.iter().filter_map(enumerator).collect();
         if block.trait_.is_some() || is_support(&name) {
             self.add_to_struct(name, source);
+        } else if block.items.is_empty() {
+            // It is an enum's, of which only the name is declared.
         } else if enumerators.is_empty() {
             // Accessors through raw pointers would double the size of the bit fields' code.
             let mut block = block.clone();
@@ -231,6 +240,7 @@ impl Items {
         self.structs.retain(|name, _| !shared.contains_key(name));
         self.aliases.retain(|name, _| !shared.contains_key(name));
         self.layouts.retain(|name, _| !shared.contains_key(name));
+        (self.support).retain(|name, _| !shared.contains_key(name));
     }
 }
 

@@ -84,11 +84,34 @@ impl Libclang {
     }
 }
 
+#[cfg(test)]
+impl Libclang {
+    /// A process can have one at a time, so this waits for another test's.
+    pub(crate) fn for_test() -> impl std::ops::Deref<Target = Self> {
+        struct Turn(
+            Libclang,
+            #[expect(dead_code)] std::sync::MutexGuard<'static, ()>,
+        );
+        impl std::ops::Deref for Turn {
+            type Target = Libclang;
+            fn deref(&self) -> &Libclang {
+                &self.0
+            }
+        }
+        static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(|error| error.into_inner());
+        Turn(Self::load().unwrap(), turn)
+    }
+}
+
 impl Survey {
     pub(crate) fn version(&self, package: &Package) -> Result<String> {
-        let parts = package.version.iter().map(|name| {
-            let tokens = self.macros.get(*name);
-            let tokens = tokens.with_context(|| format!("the headers do not define {name}"))?;
+        if package.version.is_empty() {
+            return Ok("unversioned".into());
+        }
+        let parts = package.version.iter().map(|names| {
+            let tokens = names.split('|').find_map(|name| self.macros.get(name));
+            let tokens = tokens.with_context(|| format!("the headers do not define {names}"))?;
             Ok(tokens.concat())
         });
         Ok(parts.collect::<Result<Vec<_>>>()?.join("."))
@@ -125,7 +148,7 @@ impl Survey {
 }
 
 /// What is in `parent`, and in its `extern "C"` blocks.
-fn declarations(parent: Entity<'_>) -> Vec<Entity<'_>> {
+pub(crate) fn declarations(parent: Entity<'_>) -> Vec<Entity<'_>> {
     let is_block = |entity: &Entity<'_>| {
         matches!(
             entity.get_kind(),
@@ -139,7 +162,7 @@ fn declarations(parent: Entity<'_>) -> Vec<Entity<'_>> {
 }
 
 /// Fails on the first error, and says what to install if that is a missing standard header.
-fn check_diagnostics(unit: &TranslationUnit<'_>) -> Result<()> {
+pub(crate) fn check_diagnostics(unit: &TranslationUnit<'_>) -> Result<()> {
     let diagnostics = unit.get_diagnostics();
     let Some(error) = diagnostics
         .iter()

@@ -10,8 +10,27 @@ pub(crate) static HISTORY: History = History {
     release: "10.1",
     abi: 27,
     added: &[
+        ("7.2", "\
+            amdsmi_get_gpu_ptl_formats amdsmi_get_gpu_ptl_state amdsmi_get_node_handle \
+            amdsmi_get_npm_info amdsmi_get_supported_power_cap amdsmi_set_gpu_ptl_formats \
+            amdsmi_set_gpu_ptl_state"),
+        ("7.13", "\
+            amdsmi_get_cpu_dfc_ctrl amdsmi_get_gpu_uma_carveout_info amdsmi_get_ttm_info \
+            amdsmi_reset_ttm_pages_limit amdsmi_set_cpu_dfc_ctrl amdsmi_set_gpu_uma_carveout \
+            amdsmi_set_ttm_pages_limit"),
+        ("7.14", "\
+            amdsmi_alloc_fabric_telemetry amdsmi_fabric_telem_id_to_string \
+            amdsmi_free_fabric_telemetry amdsmi_get_fabric_telemetry_data \
+            amdsmi_get_gpu_compute_partition_mem_alloc_mode amdsmi_get_gpu_fabric_info \
+            amdsmi_get_gpu_process_list_by_pid amdsmi_get_vcn_busy_percent \
+            amdsmi_set_gpu_compute_partition_mem_alloc_mode"),
+        ("10.0", "\
+            amdsmi_get_gpu_accelerator_partition_mem_alloc_mode \
+            amdsmi_set_gpu_accelerator_partition_mem_alloc_mode"),
     ],
     changed: &[
+        (27, "10.0", "\
+            amdsmi_fabric_telem_id_to_string"),
     ],
     with_structs: "\
             amdsmi_alloc_fabric_telemetry amdsmi_free_fabric_telemetry amdsmi_get_clk_freq \

@@ -92,6 +92,12 @@ rocm_loader::enums! {
         hipChannelFormatKindNone = 3,
     }
 
+    pub enum hipClusterSchedulingPolicy: c_uint {
+        hipClusterSchedulingPolicyDefault = 0,
+        hipClusterSchedulingPolicySpread = 1,
+        hipClusterSchedulingPolicyLoadBalancing = 2,
+    }
+
     pub enum hipComputeMode: c_uint {
         hipComputeModeDefault = 0,
         hipComputeModeExclusive = 1,
@@ -136,6 +142,28 @@ rocm_loader::enums! {
         HIP_R_4F_E2M1 = 33,
         HIP_R_8F_E4M3_FNUZ = 1000,
         HIP_R_8F_E5M2_FNUZ = 1001,
+    }
+
+    pub enum hipDevResourceType: c_uint {
+        hipDevResourceTypeInvalid = 0,
+        hipDevResourceTypeSm = 1,
+        hipDevResourceTypeWorkqueueConfig = 1000,
+        hipDevResourceTypeWorkqueue = 10000,
+    }
+
+    pub enum hipDevSmResourceGroup_flags: c_uint {
+        hipDevSmResourceGroupDefault = 0,
+        hipDevSmResourceGroupBackfill = 1,
+    }
+
+    pub enum hipDevSmResourceSplitByCount_flags: c_uint {
+        hipDevSmResourceSplitIgnoreSmCoscheduling = 1,
+        hipDevSmResourceSplitMaxPotentialClusterSize = 2,
+    }
+
+    pub enum hipDevWorkqueueConfigScope: c_uint {
+        hipDevWorkqueueConfigScopeDeviceCtx = 0,
+        hipDevWorkqueueConfigScopeGreenCtxBalanced = 1,
     }
 
     pub enum hipDeviceAttribute_t: c_uint {
@@ -259,6 +287,11 @@ rocm_loader::enums! {
         hipDeviceAttributePciChipId = 10020,
         hipDeviceAttributeAmdSpecificEnd = 19999,
         hipDeviceAttributeVendorSpecificBegin = 20000,
+        hipDeviceAttributeDmaBufSupported = 93,
+        hipDeviceAttributeGPUDirectRDMAWithHipVMMSupported = 94,
+        hipDeviceAttributeHandleTypeFabricSupported = 95,
+        hipDeviceAttributeExpertSchedMode = 10021,
+        hipDeviceAttributeMaxDynDataPrefetchRegions = 10022,
     }
 
     pub enum hipDeviceP2PAttr: c_uint {
@@ -361,7 +394,16 @@ rocm_loader::enums! {
         hipErrorUnknown = 999,
         hipErrorRuntimeMemory = 1052,
         hipErrorRuntimeOther = 1053,
+        hipErrorInvalidResourceType = 914,
+        hipErrorInvalidResourceConfiguration = 915,
+        hipErrorStreamDetached = 916,
+        hipErrorInvalidClusterSize = 1054,
         hipErrorTbd = 1054,
+    }
+
+    pub enum hipExtDynDataPrefetchTemporal: c_uint {
+        hipExtDynDataPrefetchTemporalRegular = 0,
+        hipExtDynDataPrefetchTemporalHigh = 1,
     }
 
     pub enum hipExternalMemoryHandleType_enum: c_uint {
@@ -396,6 +438,12 @@ rocm_loader::enums! {
     pub enum hipFuncAttribute: c_uint {
         hipFuncAttributeMaxDynamicSharedMemorySize = 8,
         hipFuncAttributePreferredSharedMemoryCarveout = 9,
+        hipFuncAttributeClusterDimMustBeSet = 10,
+        hipFuncAttributeRequiredClusterWidth = 11,
+        hipFuncAttributeRequiredClusterHeight = 12,
+        hipFuncAttributeRequiredClusterDepth = 13,
+        hipFuncAttributeNonPortableClusterSizeAllowed = 14,
+        hipFuncAttributeClusterSchedulingPolicyPreference = 15,
         hipFuncAttributeMax = 10,
     }
 
@@ -417,6 +465,12 @@ rocm_loader::enums! {
         HIP_FUNC_ATTRIBUTE_CACHE_MODE_CA = 7,
         HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
         HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9,
+        HIP_FUNC_ATTRIBUTE_CLUSTER_DIM_MUST_BE_SET = 10,
+        HIP_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH = 11,
+        HIP_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT = 12,
+        HIP_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH = 13,
+        HIP_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED = 14,
+        HIP_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 15,
         HIP_FUNC_ATTRIBUTE_MAX = 10,
     }
 
@@ -578,6 +632,10 @@ rocm_loader::enums! {
         hipLaunchAttributePriority = 8,
         hipLaunchAttributeMemSyncDomainMap = 9,
         hipLaunchAttributeMemSyncDomain = 10,
+        hipLaunchAttributeIgnore = 0,
+        hipLaunchAttributeClusterDimension = 4,
+        hipLaunchAttributeClusterSchedulingPolicyPreference = 5,
+        hipLaunchAttributeExtDynDataPrefetch = 1024,
         hipLaunchAttributeMax = 11,
     }
 
@@ -623,6 +681,7 @@ rocm_loader::enums! {
         hipMemHandleTypePosixFileDescriptor = 1,
         hipMemHandleTypeWin32 = 2,
         hipMemHandleTypeWin32Kmt = 4,
+        hipMemHandleTypeFabric = 8,
     }
 
     pub enum hipMemAllocationType: c_uint {
@@ -630,6 +689,7 @@ rocm_loader::enums! {
         hipMemAllocationTypePinned = 1,
         hipMemAllocationTypeUncached = 1073741824,
         hipMemAllocationTypeMax = 2147483647,
+        hipMemAllocationTypeManaged = 2,
     }
 
     pub enum hipMemHandleType: c_uint {
@@ -694,6 +754,10 @@ rocm_loader::enums! {
     pub enum hipMemcpyFlags: c_uint {
         hipMemcpyFlagDefault = 0,
         hipMemcpyFlagPreferOverlapWithCompute = 1,
+        hipMemcpyFlagExtPreferCE = 256,
+        hipMemcpyFlagExtOpSwap = 512,
+        hipMemcpyFlagExtOpIndirectSrc = 1024,
+        hipMemcpyFlagExtOpIndirectDst = 2048,
     }
 
     pub enum hipMemcpyKind: c_uint {

@@ -10,6 +10,22 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 7,
     added: &[
+        ("10.0", "\
+            hipMemGetDefaultMemPool"),
+        ("7.14", "\
+            hipDevResourceGenerateDesc hipDevSmResourceSplit hipDevSmResourceSplitByCount \
+            hipDeviceGetDevResource hipDeviceGetExecutionCtx \
+            hipDrvMemDiscardAndPrefetchBatchAsync hipDrvMemDiscardBatchAsync \
+            hipExecutionCtxDestroy hipExecutionCtxGetDevResource hipExecutionCtxGetDevice \
+            hipExecutionCtxGetId hipExecutionCtxRecordEvent hipExecutionCtxStreamCreate \
+            hipExecutionCtxSynchronize hipExecutionCtxWaitEvent hipExtDisableLogging \
+            hipExtEnableLogging hipExtSetLoggingParams hipGetProcAddress_spt hipGreenCtxCreate \
+            hipKernelGetAttribute hipKernelGetFunction hipKernelGetParamInfo \
+            hipKernelSetAttribute hipLibraryGetGlobal hipLibraryGetManaged \
+            hipMemDiscardAndPrefetchBatchAsync hipMemDiscardBatchAsync hipMemGetMemPool \
+            hipMemPrefetchBatchAsync hipMemSetMemPool hipMipmappedArrayGetMemoryRequirements \
+            hipOccupancyMaxActiveClusters hipOccupancyMaxPotentialClusterSize \
+            hipStreamGetDevResource"),
         ("6.1", "\
             hipDrvGraphAddMemcpyNode hipDrvGraphAddMemsetNode hipExtModuleLaunchKernel \
             hipHccModuleLaunchKernel hipTexRefGetMipMappedArray"),
@@ -58,11 +74,14 @@ pub(crate) static HISTORY: History = History {
             hipArray3DCreate hipArray3DGetDescriptor hipArrayCreate hipArrayGetDescriptor \
             hipArrayGetInfo hipBindTexture hipBindTexture2D hipBindTextureToArray \
             hipBindTextureToMipmappedArray hipCreateChannelDesc hipCreateSurfaceObject \
-            hipCreateTextureObject hipDeviceGetTexture1DLinearMaxWidth hipDrvGraphAddMemcpyNode \
+            hipCreateTextureObject hipDevResourceGenerateDesc hipDevSmResourceSplit \
+            hipDevSmResourceSplitByCount hipDeviceGetDevResource \
+            hipDeviceGetTexture1DLinearMaxWidth hipDrvGraphAddMemcpyNode \
             hipDrvGraphAddMemsetNode hipDrvGraphExecMemcpyNodeSetParams \
             hipDrvGraphExecMemsetNodeSetParams hipDrvGraphMemcpyNodeGetParams \
-            hipDrvGraphMemcpyNodeSetParams hipDrvLaunchKernelEx hipDrvMemcpy2DUnaligned \
-            hipDrvMemcpy3D hipDrvMemcpy3DAsync hipExtLaunchMultiKernelMultiDevice \
+            hipDrvGraphMemcpyNodeSetParams hipDrvLaunchKernelEx \
+            hipDrvMemDiscardAndPrefetchBatchAsync hipDrvMemcpy2DUnaligned hipDrvMemcpy3D \
+            hipDrvMemcpy3DAsync hipExecutionCtxGetDevResource hipExtLaunchMultiKernelMultiDevice \
             hipExternalMemoryGetMappedBuffer hipExternalMemoryGetMappedMipmappedArray \
             hipFreeMipmappedArray hipFuncGetAttributes hipGetChannelDesc \
             hipGetMipmappedArrayLevel hipGetTextureAlignmentOffset \
@@ -90,19 +109,21 @@ pub(crate) static HISTORY: History = History {
             hipIpcGetEventHandle hipIpcGetMemHandle hipIpcOpenEventHandle hipIpcOpenMemHandle \
             hipLaunchCooperativeKernelMultiDevice hipLaunchKernelExC hipMalloc3D \
             hipMalloc3DArray hipMallocArray hipMallocMipmappedArray hipMemAdvise_v2 hipMemCreate \
-            hipMemGetAccess hipMemGetAllocationGranularity \
-            hipMemGetAllocationPropertiesFromHandle hipMemMapArrayAsync hipMemPoolCreate \
-            hipMemPoolExportPointer hipMemPoolGetAccess hipMemPoolImportPointer \
-            hipMemPoolSetAccess hipMemPrefetchAsync_v2 hipMemSetAccess hipMemcpy3D \
+            hipMemDiscardAndPrefetchBatchAsync hipMemGetAccess hipMemGetAllocationGranularity \
+            hipMemGetAllocationPropertiesFromHandle hipMemGetDefaultMemPool hipMemGetMemPool \
+            hipMemMapArrayAsync hipMemPoolCreate hipMemPoolExportPointer hipMemPoolGetAccess \
+            hipMemPoolImportPointer hipMemPoolSetAccess hipMemPrefetchAsync_v2 \
+            hipMemPrefetchBatchAsync hipMemSetAccess hipMemSetMemPool hipMemcpy3D \
             hipMemcpy3DAsync hipMemcpy3DAsync_spt hipMemcpy3DBatchAsync hipMemcpy3DPeer \
             hipMemcpy3DPeerAsync hipMemcpy3D_spt hipMemcpyBatchAsync hipMemcpyParam2D \
             hipMemcpyParam2DAsync hipMemset3D hipMemset3DAsync hipMemset3DAsync_spt \
             hipMemset3D_spt hipMipmappedArrayCreate hipMipmappedArrayDestroy \
-            hipMipmappedArrayGetLevel hipModuleGetTexRef \
-            hipModuleLaunchCooperativeKernelMultiDevice hipPointerGetAttributes \
+            hipMipmappedArrayGetLevel hipMipmappedArrayGetMemoryRequirements hipModuleGetTexRef \
+            hipModuleLaunchCooperativeKernelMultiDevice hipOccupancyMaxActiveClusters \
+            hipOccupancyMaxPotentialClusterSize hipPointerGetAttributes \
             hipSignalExternalSemaphoresAsync hipStreamBatchMemOp hipStreamBeginCaptureToGraph \
-            hipStreamGetAttribute hipStreamSetAttribute hipTexObjectCreate \
-            hipTexObjectGetResourceDesc hipTexObjectGetResourceViewDesc \
+            hipStreamGetAttribute hipStreamGetDevResource hipStreamSetAttribute \
+            hipTexObjectCreate hipTexObjectGetResourceDesc hipTexObjectGetResourceViewDesc \
             hipTexObjectGetTextureDesc hipTexRefGetAddress hipTexRefGetAddressMode \
             hipTexRefGetArray hipTexRefGetBorderColor hipTexRefGetFilterMode hipTexRefGetFlags \
             hipTexRefGetFormat hipTexRefGetMaxAnisotropy hipTexRefGetMipMappedArray \

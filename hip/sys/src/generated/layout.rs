@@ -367,6 +367,14 @@ fn layout_of_hipArrayMapInfo__bindgen_ty_3() {
 }
 
 #[test]
+fn layout_of_hipArrayMemoryRequirements() {
+    assert_eq!(size_of::<hipArrayMemoryRequirements>(), 16);
+    assert_eq!(align_of::<hipArrayMemoryRequirements>(), 8);
+    assert_eq!(offset_of!(hipArrayMemoryRequirements, alignment), 0);
+    assert_eq!(offset_of!(hipArrayMemoryRequirements, size), 8);
+}
+
+#[test]
 fn layout_of_hipBatchMemOpNodeParams() {
     assert_eq!(size_of::<hipBatchMemOpNodeParams>(), 32);
     assert_eq!(align_of::<hipBatchMemOpNodeParams>(), 8);
@@ -392,6 +400,71 @@ fn layout_of_hipChildGraphNodeParams() {
     assert_eq!(size_of::<hipChildGraphNodeParams>(), 8);
     assert_eq!(align_of::<hipChildGraphNodeParams>(), 8);
     assert_eq!(offset_of!(hipChildGraphNodeParams, graph), 0);
+}
+
+#[test]
+fn layout_of_hipDevResource_st() {
+    assert_eq!(size_of::<hipDevResource_st>(), 144);
+    assert_eq!(align_of::<hipDevResource_st>(), 8);
+    assert_eq!(offset_of!(hipDevResource_st, type_), 0);
+    assert_eq!(offset_of!(hipDevResource_st, _internal_padding), 4);
+    assert_eq!(offset_of!(hipDevResource_st, nextResource), 136);
+}
+
+#[test]
+fn layout_of_hipDevResource_st__bindgen_ty_1() {
+    assert_eq!(size_of::<hipDevResource_st__bindgen_ty_1>(), 40);
+    assert_eq!(align_of::<hipDevResource_st__bindgen_ty_1>(), 4);
+    assert_eq!(offset_of!(hipDevResource_st__bindgen_ty_1, sm), 0);
+    assert_eq!(offset_of!(hipDevResource_st__bindgen_ty_1, wqConfig), 0);
+    assert_eq!(offset_of!(hipDevResource_st__bindgen_ty_1, wq), 0);
+    assert_eq!(offset_of!(hipDevResource_st__bindgen_ty_1, _oversize), 0);
+}
+
+#[test]
+fn layout_of_hipDevSmResource() {
+    assert_eq!(size_of::<hipDevSmResource>(), 16);
+    assert_eq!(align_of::<hipDevSmResource>(), 4);
+    assert_eq!(offset_of!(hipDevSmResource, smCount), 0);
+    assert_eq!(offset_of!(hipDevSmResource, minSmPartitionSize), 4);
+    assert_eq!(offset_of!(hipDevSmResource, smCoscheduledAlignment), 8);
+    assert_eq!(offset_of!(hipDevSmResource, flags), 12);
+}
+
+#[test]
+fn layout_of_hipDevSmResourceGroupParams_st() {
+    assert_eq!(size_of::<hipDevSmResourceGroupParams_st>(), 64);
+    assert_eq!(align_of::<hipDevSmResourceGroupParams_st>(), 4);
+    assert_eq!(offset_of!(hipDevSmResourceGroupParams_st, smCount), 0);
+    assert_eq!(
+        offset_of!(hipDevSmResourceGroupParams_st, coscheduledSmCount),
+        4
+    );
+    assert_eq!(
+        offset_of!(hipDevSmResourceGroupParams_st, preferredCoscheduledSmCount),
+        8
+    );
+    assert_eq!(offset_of!(hipDevSmResourceGroupParams_st, flags), 12);
+    assert_eq!(offset_of!(hipDevSmResourceGroupParams_st, reserved), 16);
+}
+
+#[test]
+fn layout_of_hipDevWorkqueueConfigResource() {
+    assert_eq!(size_of::<hipDevWorkqueueConfigResource>(), 12);
+    assert_eq!(align_of::<hipDevWorkqueueConfigResource>(), 4);
+    assert_eq!(offset_of!(hipDevWorkqueueConfigResource, device), 0);
+    assert_eq!(
+        offset_of!(hipDevWorkqueueConfigResource, wqConcurrencyLimit),
+        4
+    );
+    assert_eq!(offset_of!(hipDevWorkqueueConfigResource, sharingScope), 8);
+}
+
+#[test]
+fn layout_of_hipDevWorkqueueResource() {
+    assert_eq!(size_of::<hipDevWorkqueueResource>(), 40);
+    assert_eq!(align_of::<hipDevWorkqueueResource>(), 1);
+    assert_eq!(offset_of!(hipDevWorkqueueResource, reserved), 0);
 }
 
 #[test]
@@ -741,6 +814,25 @@ fn layout_of_hipEventWaitNodeParams() {
     assert_eq!(size_of::<hipEventWaitNodeParams>(), 8);
     assert_eq!(align_of::<hipEventWaitNodeParams>(), 8);
     assert_eq!(offset_of!(hipEventWaitNodeParams, event), 0);
+}
+
+#[test]
+fn layout_of_hipExtDynDataPrefetchConfig() {
+    assert_eq!(size_of::<hipExtDynDataPrefetchConfig>(), 72);
+    assert_eq!(align_of::<hipExtDynDataPrefetchConfig>(), 8);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchConfig, numRegions), 0);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchConfig, temporal), 4);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchConfig, regions), 8);
+}
+
+#[test]
+fn layout_of_hipExtDynDataPrefetchRegion() {
+    assert_eq!(size_of::<hipExtDynDataPrefetchRegion>(), 32);
+    assert_eq!(align_of::<hipExtDynDataPrefetchRegion>(), 8);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchRegion, address), 0);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchRegion, stride), 8);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchRegion, width), 16);
+    assert_eq!(offset_of!(hipExtDynDataPrefetchRegion, height), 24);
 }
 
 #[test]
@@ -1298,6 +1390,21 @@ fn layout_of_hipLaunchAttributeValue() {
     assert_eq!(offset_of!(hipLaunchAttributeValue, syncPolicy), 0);
     assert_eq!(offset_of!(hipLaunchAttributeValue, memSyncDomainMap), 0);
     assert_eq!(offset_of!(hipLaunchAttributeValue, memSyncDomain), 0);
+    assert_eq!(offset_of!(hipLaunchAttributeValue, clusterDim), 0);
+    assert_eq!(
+        offset_of!(hipLaunchAttributeValue, clusterSchedulingPolicyPreference),
+        0
+    );
+    assert_eq!(offset_of!(hipLaunchAttributeValue, dynDataPrefetch), 0);
+}
+
+#[test]
+fn layout_of_hipLaunchAttributeValue_struct_0() {
+    assert_eq!(size_of::<hipLaunchAttributeValue_struct_0>(), 12);
+    assert_eq!(align_of::<hipLaunchAttributeValue_struct_0>(), 4);
+    assert_eq!(offset_of!(hipLaunchAttributeValue_struct_0, x), 0);
+    assert_eq!(offset_of!(hipLaunchAttributeValue_struct_0, y), 4);
+    assert_eq!(offset_of!(hipLaunchAttributeValue_struct_0, z), 8);
 }
 
 #[test]

@@ -429,6 +429,13 @@ impl Default for hipArrayMapInfo__bindgen_ty_3 {
 }
 
 #[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipArrayMemoryRequirements {
+    pub alignment: usize,
+    pub size: usize,
+}
+
+#[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct hipBatchMemOpNodeParams {
     pub ctx: hipCtx_t,
@@ -474,6 +481,97 @@ pub struct hipChildGraphNodeParams {
 }
 
 impl Default for hipChildGraphNodeParams {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct hipDevResource_st {
+    pub type_: hipDevResourceType,
+    pub _internal_padding: [c_uchar; 92],
+    pub __bindgen_anon_1: hipDevResource_st__bindgen_ty_1,
+    pub nextResource: *mut hipDevResource_st,
+}
+
+impl Default for hipDevResource_st {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub union hipDevResource_st__bindgen_ty_1 {
+    pub sm: hipDevSmResource,
+    pub wqConfig: hipDevWorkqueueConfigResource,
+    pub wq: hipDevWorkqueueResource,
+    pub _oversize: [c_uchar; 40],
+}
+
+impl Default for hipDevResource_st__bindgen_ty_1 {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipDevSmResource {
+    pub smCount: c_uint,
+    pub minSmPartitionSize: c_uint,
+    pub smCoscheduledAlignment: c_uint,
+    pub flags: c_uint,
+}
+
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipDevSmResourceGroupParams_st {
+    pub smCount: c_uint,
+    pub coscheduledSmCount: c_uint,
+    pub preferredCoscheduledSmCount: c_uint,
+    pub flags: c_uint,
+    pub reserved: [c_uint; 12],
+}
+
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hipDevWorkqueueConfigResource {
+    pub device: c_int,
+    pub wqConcurrencyLimit: c_uint,
+    pub sharingScope: hipDevWorkqueueConfigScope,
+}
+
+impl Default for hipDevWorkqueueConfigResource {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hipDevWorkqueueResource {
+    pub reserved: [c_uchar; 40],
+}
+
+impl Default for hipDevWorkqueueResource {
     fn default() -> Self {
         let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
         unsafe {
@@ -714,6 +812,43 @@ pub struct hipEventWaitNodeParams {
 }
 
 impl Default for hipEventWaitNodeParams {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hipExtDynDataPrefetchConfig {
+    pub numRegions: c_uint,
+    pub temporal: hipExtDynDataPrefetchTemporal,
+    pub regions: [hipExtDynDataPrefetchRegion; 2],
+}
+
+impl Default for hipExtDynDataPrefetchConfig {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct hipExtDynDataPrefetchRegion {
+    pub address: *mut c_void,
+    pub stride: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Default for hipExtDynDataPrefetchRegion {
     fn default() -> Self {
         let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
         unsafe {
@@ -1252,6 +1387,9 @@ pub union hipLaunchAttributeValue {
     pub syncPolicy: hipSynchronizationPolicy,
     pub memSyncDomainMap: hipLaunchMemSyncDomainMap,
     pub memSyncDomain: hipLaunchMemSyncDomain,
+    pub clusterDim: hipLaunchAttributeValue_struct_0,
+    pub clusterSchedulingPolicyPreference: hipClusterSchedulingPolicy,
+    pub dynDataPrefetch: *const hipExtDynDataPrefetchConfig,
 }
 
 impl Default for hipLaunchAttributeValue {
@@ -1262,6 +1400,14 @@ impl Default for hipLaunchAttributeValue {
             s.assume_init()
         }
     }
+}
+
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipLaunchAttributeValue_struct_0 {
+    pub x: c_uint,
+    pub y: c_uint,
+    pub z: c_uint,
 }
 
 #[repr(C)]
@@ -2114,7 +2260,19 @@ pub struct ihipCtx_t {
 
 #[repr(C)]
 #[derive(Debug)]
+pub struct ihipDevResourceDesc_t {
+    _unused: [u8; 0],
+}
+
+#[repr(C)]
+#[derive(Debug)]
 pub struct ihipEvent_t {
+    _unused: [u8; 0],
+}
+
+#[repr(C)]
+#[derive(Debug)]
+pub struct ihipExecutionCtx_t {
     _unused: [u8; 0],
 }
 

@@ -34,6 +34,12 @@ rocm_loader::enums! {
         HIPBLAS_GEMM_FLAGS_FP16_ALT_IMPL_RNZ = 16,
     }
 
+    pub enum hipblasLibraryProperty_t: c_uint {
+        HIPBLAS_MAJOR_VERSION = 0,
+        HIPBLAS_MINOR_VERSION = 1,
+        HIPBLAS_PATCH_LEVEL = 2,
+    }
+
     pub enum hipblasMath_t: c_uint {
         HIPBLAS_DEFAULT_MATH = 0,
         HIPBLAS_XF32_XDL_MATH = 1,

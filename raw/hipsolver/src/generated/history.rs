@@ -12,6 +12,10 @@ pub(crate) static HISTORY: History = History {
     added: &[
         ("7.2", "\
             hipsolverSpCcsrlsvqr hipsolverSpZcsrlsvqr"),
+        ("10.0", "\
+            hipsolverDnXgeev hipsolverDnXgeev_bufferSize hipsolverDnXsyevBatched \
+            hipsolverDnXsyevBatched_bufferSize hipsolverDnXsyevd hipsolverDnXsyevd_bufferSize \
+            hipsolverDnXsytrs hipsolverDnXsytrs_bufferSize"),
     ],
     changed: &[
     ],

@@ -42,6 +42,8 @@ rocm_loader::enums! {
         HIPSPARSE_FORMAT_COO = 3,
         HIPSPARSE_FORMAT_COO_AOS = 4,
         HIPSPARSE_FORMAT_BLOCKED_ELL = 5,
+        HIPSPARSE_FORMAT_SLICED_ELL = 6,
+        HIPSPARSE_FORMAT_BSR = 7,
     }
 
     pub enum hipsparseHybPartition_t: c_uint {
@@ -123,6 +125,7 @@ rocm_loader::enums! {
         HIPSPARSE_SPMM_CSR_ALG2 = 6,
         HIPSPARSE_SPMM_CSR_ALG3 = 12,
         HIPSPARSE_SPMM_BLOCKED_ELL_ALG1 = 13,
+        HIPSPARSE_SPMM_BSR_ALG1 = 14,
     }
 
     pub enum hipsparseSpMVAlg_t: c_uint {
@@ -135,6 +138,9 @@ rocm_loader::enums! {
         HIPSPARSE_SPMV_CSR_ALG1 = 2,
         HIPSPARSE_SPMV_CSR_ALG2 = 3,
         HIPSPARSE_SPMV_COO_ALG2 = 4,
+        HIPSPARSE_SPMV_SELL_ALG1 = 5,
+        HIPSPARSE_SPMV_CSR_ALG3 = 7,
+        HIPSPARSE_SPMV_BSR_ALG1 = 6,
     }
 
     pub enum hipsparseSpMatAttribute_t: c_uint {

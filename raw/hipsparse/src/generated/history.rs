@@ -10,6 +10,9 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 4,
     added: &[
+        ("10.0", "\
+            hipsparseBlockedEllSetPointers hipsparseCreateBsr hipsparseCreateConstBsr \
+            hipsparseCreateConstSlicedEll hipsparseCreateSlicedEll hipsparseSpSM_solve_ex"),
     ],
     changed: &[
     ],

@@ -51,6 +51,7 @@ rocm_loader::enums! {
         ncclInvalidUsage = 5,
         ncclRemoteError = 6,
         ncclInProgress = 7,
+        ncclTimeout = 8,
         ncclNumResults = 8,
     }
 

@@ -77,6 +77,7 @@ pub(super) const HIPBLASLT: Package = Package {
     is_cxx: true,
     headers: &["hipblaslt.h", "hipblaslt-ext-op.h"],
     debian: &["libhipblaslt-dev", "libhipblas-common-dev"],
+    modules: &[("hipblaslt", "hipblaslt.h")],
     version: &[
         "HIPBLASLT_VERSION_MAJOR",
         "HIPBLASLT_VERSION_MINOR",

@@ -1,5 +1,6 @@
 //! The table that describes every library. A new library needs a row here and one in the loader.
 
+mod further;
 mod mathematics;
 mod portable;
 mod runtimes;
@@ -11,13 +12,18 @@ use rocm_loader::Library;
 use crate::history::History;
 
 /// One `-sys` crate. Every pattern in it is a regular expression.
+#[derive(Clone, Copy)]
 pub(crate) struct Package {
     /// The crate's folder in the workspace.
     pub(crate) dir: &'static str,
     /// The folder of its headers under `include`.
     pub(crate) include: &'static str,
+    /// Whether its one header lies in `include` itself, so that the folder is only in our copy.
+    pub(crate) is_loose: bool,
     /// A second folder, of types that other libraries share with it.
     pub(crate) also_include: Option<&'static str>,
+    /// Folders that its headers include from, and that no crate binds.
+    pub(crate) reads: &'static [&'static str],
     /// Whether they declare their C functions in C++.
     pub(crate) is_cxx: bool,
     /// The headers to read.
@@ -26,9 +32,11 @@ pub(crate) struct Package {
     pub(crate) cxx_headers: &'static [&'static str],
     /// Macros that switch on optional parts of the headers.
     pub(crate) defines: &'static [&'static str],
-    /// The Debian packages of the headers.
+    /// The Debian packages of the headers. Without any, only AMD's install or its wheels have them.
     pub(crate) debian: &'static [&'static str],
-    /// The macros of its version's numbers.
+    /// Its modules in AMD's `rocm-bindings-*` wheels, each with the header that it declares.
+    pub(crate) modules: &'static [(&'static str, &'static str)],
+    /// The macros of its version's numbers, each with its other names after `|`.
     pub(crate) version: &'static [&'static str],
     /// The headers' licence. Their own copyright lines are put above it.
     pub(crate) licence: &'static str,
@@ -70,18 +78,27 @@ pub(crate) const PACKAGES: &[Package] = &[
     portable::HIPSOLVER,
     portable::HIPSPARSE,
     portable::HIPSPARSELT,
+    further::HIPFILE,
+    further::HIPDNN,
+    further::ROCJPEG,
+    further::ROCDECODE,
+    further::RDC,
+    further::ROCPROFILER,
 ];
 
 /// What a row leaves unsaid.
 const USUAL: Package = Package {
     dir: "",
     include: "",
+    is_loose: false,
     also_include: None,
+    reads: &[],
     is_cxx: false,
     headers: &[],
     cxx_headers: &[],
     defines: &[],
     debian: &[],
+    modules: &[],
     version: &[],
     licence: include_str!("../../licences/MIT.txt"),
     statuses: &[],
@@ -120,6 +137,14 @@ impl Package {
 
     /// The header that marks an install as having this package.
     pub(crate) fn main_header(&self) -> String {
-        format!("{}/{}", self.include, self.headers[0])
+        match self.is_loose {
+            true => self.headers[0].into(),
+            false => format!("{}/{}", self.include, self.headers[0]),
+        }
+    }
+
+    /// Whether a registry has its declarations, and so the workspace has its crate.
+    pub(crate) fn is_committed(&self) -> bool {
+        !self.debian.is_empty() || !self.modules.is_empty()
     }
 }

@@ -11,6 +11,7 @@ pub(super) const HIPBLAS: Package = Package {
     internal: r"-export\.h$|_(STATIC|INVALID)$",
     headers: &["hipblas.h"],
     debian: &["libhipblas-dev"],
+    modules: &[("hipblas", "hipblas.h")],
     version: &[
         "hipblasVersionMajor",
         "hipblasVersionMinor",
@@ -46,6 +47,7 @@ pub(super) const HIPFFT: Package = Package {
     is_cxx: true,
     headers: &["hipfft.h", "hipfftXt.h", "hipfft-version.h"],
     debian: &["libhipfft-dev"],
+    modules: &[("hipfft", "hipfft.h")],
     version: &[
         "hipfftVersionMajor",
         "hipfftVersionMinor",
@@ -62,6 +64,7 @@ pub(super) const HIPRAND: Package = Package {
     include: "hiprand",
     headers: &["hiprand.h"],
     debian: &["libhiprand-dev"],
+    modules: &[("hiprand", "hiprand.h")],
     version: &["HIPRAND_VERSION"],
     statuses: &["hiprandStatus_t"],
     uses: &["hip/sys", "rocrand/sys"],
@@ -76,6 +79,7 @@ pub(super) const HIPSOLVER: Package = Package {
     include: "hipsolver",
     headers: &["hipsolver.h"],
     debian: &["libhipsolver-dev"],
+    modules: &[("hipsolver", "hipsolver.h")],
     version: &[
         "hipsolverVersionMajor",
         "hipsolverVersionMinor",
@@ -102,13 +106,14 @@ pub(super) const HIPSPARSE: Package = Package {
     is_cxx: true,
     headers: &["hipsparse.h"],
     debian: &["libhipsparse-dev"],
+    modules: &[("hipsparse", "hipsparse.h")],
     version: &[
         "hipsparseVersionMajor",
         "hipsparseVersionMinor",
         "hipsparseVersionPatch",
     ],
     statuses: &["hipsparseStatus_t"],
-    history: History::of_soname(4).with_settled("hip(Float|Double)Complex"),
+    history: history::HIPSPARSE,
     libraries: &[(
         Library::Hipsparse,
         &[
@@ -126,6 +131,7 @@ pub(super) const HIPSPARSELT: Package = Package {
     is_cxx: true,
     headers: &["hipsparselt.h"],
     debian: &["libhipsparselt-dev"],
+    modules: &[("hipsparselt", "hipsparselt.h")],
     version: &[
         "hipsparseltVersionMajor",
         "hipsparseltVersionMinor",

@@ -18,6 +18,7 @@ pub(super) const HIP: Package = Package {
     ],
     cxx_headers: &["hip_ext.h"],
     debian: &["libamdhip64-dev"],
+    modules: &[("hip", "hip_runtime_api.h"), ("hiprtc", "hiprtc.h")],
     version: &[
         "HIP_VERSION_MAJOR",
         "HIP_VERSION_MINOR",
@@ -57,6 +58,7 @@ pub(super) const RCCL: Package = Package {
     include: "rccl",
     headers: &["rccl.h"],
     debian: &["librccl-dev"],
+    modules: &[("rccl", "rccl.h")],
     version: &["NCCL_MAJOR", "NCCL_MINOR", "NCCL_PATCH"],
     licence: include_str!("../../licences/RCCL.txt"),
     statuses: &["ncclResult_t"],
@@ -88,6 +90,7 @@ pub(super) const AMD_SMI: Package = Package {
     headers: &["amdsmi.h"],
     defines: &["ENABLE_ESMI_LIB"],
     debian: &["libamd-smi-dev"],
+    modules: &[("amdsmi", "amdsmi.h")],
     version: &[
         "AMDSMI_LIB_VERSION_MAJOR",
         "AMDSMI_LIB_VERSION_MINOR",
@@ -120,6 +123,7 @@ pub(super) const ROCTX: Package = Package {
     include: "roctracer",
     headers: &["roctx.h"],
     debian: &["libroctx-dev"],
+    modules: &[("roctx", "roctx.h")],
     version: &["ROCTX_VERSION_MAJOR", "ROCTX_VERSION_MINOR"],
     statuses: &[],
     uses: &[],

@@ -40,6 +40,7 @@ rocm_loader::functions! {
     pub fn hipCtxSetSharedMemConfig(config: hipSharedMemConfig) -> hipError_t;
     #[deprecated]
     pub fn hipCtxSynchronize() -> hipError_t;
+    pub fn hipDeviceGetExecutionCtx(ctx: *mut hipExecutionCtx_t, device: c_int) -> hipError_t;
     #[deprecated]
     pub fn hipDevicePrimaryCtxGetState(
         dev: hipDevice_t, flags: *mut c_uint, active: *mut c_int,
@@ -52,4 +53,19 @@ rocm_loader::functions! {
     pub fn hipDevicePrimaryCtxRetain(pctx: *mut hipCtx_t, dev: hipDevice_t) -> hipError_t;
     #[deprecated]
     pub fn hipDevicePrimaryCtxSetFlags(dev: hipDevice_t, flags: c_uint) -> hipError_t;
+    pub fn hipExecutionCtxDestroy(ctx: hipExecutionCtx_t) -> hipError_t;
+    pub fn hipExecutionCtxGetDevResource(
+        ctx: hipExecutionCtx_t, resource: *mut hipDevResource_st, type_: hipDevResourceType,
+    ) -> hipError_t;
+    pub fn hipExecutionCtxGetDevice(device: *mut c_int, ctx: hipExecutionCtx_t) -> hipError_t;
+    pub fn hipExecutionCtxGetId(ctx: hipExecutionCtx_t, ctxId: *mut c_ulonglong) -> hipError_t;
+    pub fn hipExecutionCtxRecordEvent(ctx: hipExecutionCtx_t, event: hipEvent_t) -> hipError_t;
+    pub fn hipExecutionCtxStreamCreate(
+        stream: *mut hipStream_t, greenctx: hipExecutionCtx_t, flags: c_uint, priority: c_int,
+    ) -> hipError_t;
+    pub fn hipExecutionCtxSynchronize(ctx: hipExecutionCtx_t) -> hipError_t;
+    pub fn hipExecutionCtxWaitEvent(ctx: hipExecutionCtx_t, event: hipEvent_t) -> hipError_t;
+    pub fn hipGreenCtxCreate(
+        ctx: *mut hipExecutionCtx_t, desc: hipDevResourceDesc_t, device: c_int, flags: c_uint,
+    ) -> hipError_t;
 }

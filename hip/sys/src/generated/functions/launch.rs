@@ -103,9 +103,15 @@ rocm_loader::functions! {
         numBlocks: *mut c_int, f: *const c_void, blockSize: c_int, dynSharedMemPerBlk: usize,
         flags: c_uint,
     ) -> hipError_t;
+    pub fn hipOccupancyMaxActiveClusters(
+        numClusters: *mut c_int, f: *const c_void, config: *const hipLaunchConfig_st,
+    ) -> hipError_t;
     pub fn hipOccupancyMaxPotentialBlockSize(
         gridSize: *mut c_int, blockSize: *mut c_int, f: *const c_void, dynSharedMemPerBlk: usize,
         blockSizeLimit: c_int,
+    ) -> hipError_t;
+    pub fn hipOccupancyMaxPotentialClusterSize(
+        clusterSize: *mut c_int, f: *const c_void, config: *const hipLaunchConfig_st,
     ) -> hipError_t;
     pub fn hipSetupArgument(arg: *const c_void, size: usize, offset: usize) -> hipError_t;
 }

@@ -25,6 +25,15 @@ rocm_loader::functions! {
         desc: *mut hipChannelFormatDesc, extent: *mut hipExtent, flags: *mut c_uint,
         array: hipArray_t,
     ) -> hipError_t;
+    pub fn hipDrvMemDiscardAndPrefetchBatchAsync(
+        dptrs: *mut *mut c_void, sizes: *mut usize, count: usize,
+        prefetchLocs: *mut hipMemLocation, prefetchLocIdxs: *mut usize, numPrefetchLocs: usize,
+        flags: c_ulonglong, stream: hipStream_t,
+    ) -> hipError_t;
+    pub fn hipDrvMemDiscardBatchAsync(
+        dptrs: *mut *mut c_void, sizes: *mut usize, count: usize, flags: c_ulonglong,
+        stream: hipStream_t,
+    ) -> hipError_t;
     pub fn hipDrvPointerGetAttributes(
         numAttributes: c_uint, attributes: *mut hipPointer_attribute, data: *mut *mut c_void,
         ptr: hipDeviceptr_t,
@@ -86,6 +95,15 @@ rocm_loader::functions! {
         handle: *mut hipMemGenericAllocationHandle_t, size: usize,
         prop: *const hipMemAllocationProp, flags: c_ulonglong,
     ) -> hipError_t;
+    pub fn hipMemDiscardAndPrefetchBatchAsync(
+        dptrs: *mut *mut c_void, sizes: *mut usize, count: usize,
+        prefetchLocs: *mut hipMemLocation, prefetchLocIdxs: *mut usize, numPrefetchLocs: usize,
+        flags: c_ulonglong, stream: hipStream_t,
+    ) -> hipError_t;
+    pub fn hipMemDiscardBatchAsync(
+        dev_ptrs: *mut *mut c_void, sizes: *mut usize, count: usize, flags: c_ulonglong,
+        stream: hipStream_t,
+    ) -> hipError_t;
     pub fn hipMemExportToShareableHandle(
         shareableHandle: *mut c_void, handle: hipMemGenericAllocationHandle_t,
         handleType: hipMemAllocationHandleType, flags: c_ulonglong,
@@ -103,11 +121,17 @@ rocm_loader::functions! {
     pub fn hipMemGetAllocationPropertiesFromHandle(
         prop: *mut hipMemAllocationProp, handle: hipMemGenericAllocationHandle_t,
     ) -> hipError_t;
+    pub fn hipMemGetDefaultMemPool(
+        memPool: *mut hipMemPool_t, location: *mut hipMemLocation, type_: hipMemAllocationType,
+    ) -> hipError_t;
     pub fn hipMemGetHandleForAddressRange(
         handle: *mut c_void, dptr: hipDeviceptr_t, size: usize, handleType: hipMemRangeHandleType,
         flags: c_ulonglong,
     ) -> hipError_t;
     pub fn hipMemGetInfo(free: *mut usize, total: *mut usize) -> hipError_t;
+    pub fn hipMemGetMemPool(
+        pool: *mut hipMemPool_t, location: *mut hipMemLocation, type_: hipMemAllocationType,
+    ) -> hipError_t;
     pub fn hipMemImportFromShareableHandle(
         handle: *mut hipMemGenericAllocationHandle_t, osHandle: *mut c_void,
         shHandleType: hipMemAllocationHandleType,
@@ -158,6 +182,11 @@ rocm_loader::functions! {
         dev_ptr: *const c_void, count: usize, location: hipMemLocation, flags: c_uint,
         stream: hipStream_t,
     ) -> hipError_t;
+    pub fn hipMemPrefetchBatchAsync(
+        dev_ptrs: *mut *mut c_void, sizes: *mut usize, count: usize,
+        prefetch_locs: *mut hipMemLocation, prefetch_loc_idxs: *mut usize,
+        num_prefetch_locs: usize, flags: c_ulonglong, stream: hipStream_t,
+    ) -> hipError_t;
     pub fn hipMemPtrGetInfo(ptr: *mut c_void, size: *mut usize) -> hipError_t;
     pub fn hipMemRangeGetAttribute(
         data: *mut c_void, data_size: usize, attribute: hipMemRangeAttribute,
@@ -173,6 +202,9 @@ rocm_loader::functions! {
     ) -> hipError_t;
     pub fn hipMemSetAccess(
         ptr: *mut c_void, size: usize, desc: *const hipMemAccessDesc, count: usize,
+    ) -> hipError_t;
+    pub fn hipMemSetMemPool(
+        location: *mut hipMemLocation, type_: hipMemAllocationType, pool: hipMemPool_t,
     ) -> hipError_t;
     pub fn hipMemUnmap(ptr: *mut c_void, size: usize) -> hipError_t;
     pub fn hipPointerGetAttribute(

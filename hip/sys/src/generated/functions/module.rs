@@ -23,18 +23,34 @@ rocm_loader::functions! {
     ) -> hipError_t;
     pub fn hipGetSymbolAddress(devPtr: *mut *mut c_void, symbol: *const c_void) -> hipError_t;
     pub fn hipGetSymbolSize(size: *mut usize, symbol: *const c_void) -> hipError_t;
+    pub fn hipKernelGetAttribute(
+        pi: *mut c_int, attrib: hipFunction_attribute, kernel: hipKernel_t, dev: c_int,
+    ) -> hipError_t;
+    pub fn hipKernelGetFunction(pFunc: *mut hipFunction_t, kernel: hipKernel_t) -> hipError_t;
     pub fn hipKernelGetLibrary(library: *mut hipLibrary_t, kernel: hipKernel_t) -> hipError_t;
     pub fn hipKernelGetName(name: *mut *const c_char, kernel: hipKernel_t) -> hipError_t;
+    pub fn hipKernelGetParamInfo(
+        kernel: hipKernel_t, paramIndex: usize, paramOffset: *mut usize, paramSize: *mut usize,
+    ) -> hipError_t;
     pub fn hipKernelNameRef(f: hipFunction_t) -> *const c_char;
     pub fn hipKernelNameRefByPtr(hostFunction: *const c_void, stream: hipStream_t)
     -> *const c_char;
+    pub fn hipKernelSetAttribute(
+        attrib: hipFunction_attribute, value: c_int, kernel: hipKernel_t, dev: c_int,
+    ) -> hipError_t;
     pub fn hipLibraryEnumerateKernels(
         kernels: *mut hipKernel_t, numKernels: c_uint, library: hipLibrary_t,
+    ) -> hipError_t;
+    pub fn hipLibraryGetGlobal(
+        dptr: *mut *mut c_void, bytes: *mut usize, library: hipLibrary_t, name: *const c_char,
     ) -> hipError_t;
     pub fn hipLibraryGetKernel(
         pKernel: *mut hipKernel_t, library: hipLibrary_t, name: *const c_char,
     ) -> hipError_t;
     pub fn hipLibraryGetKernelCount(count: *mut c_uint, library: hipLibrary_t) -> hipError_t;
+    pub fn hipLibraryGetManaged(
+        dptr: *mut *mut c_void, bytes: *mut usize, library: hipLibrary_t, name: *const c_char,
+    ) -> hipError_t;
     pub fn hipLibraryLoadData(
         library: *mut hipLibrary_t, code: *const c_void, jitOptions: *mut hipJitOption,
         jitOptionsValues: *mut *mut c_void, numJitOptions: c_uint,

@@ -10,15 +10,31 @@ rocm_loader::functions! {
 
     pub fn __hipGetPCH(pch: *mut *const c_char, size: *mut c_uint) -> ();
     pub fn hipApiName(id: u32) -> *const c_char;
+    pub fn hipDevResourceGenerateDesc(
+        phDesc: *mut hipDevResourceDesc_t, resources: *mut hipDevResource_st, nbResources: c_uint,
+    ) -> hipError_t;
+    pub fn hipDevSmResourceSplit(
+        result: *mut hipDevResource_st, nbGroups: c_uint, input: *const hipDevResource_st,
+        remainder: *mut hipDevResource_st, flags: c_uint,
+        groupParams: *mut hipDevSmResourceGroupParams_st,
+    ) -> hipError_t;
+    pub fn hipDevSmResourceSplitByCount(
+        result: *mut hipDevResource_st, nbGroups: *mut c_uint, input: *const hipDevResource_st,
+        remainder: *mut hipDevResource_st, flags: c_uint, minCount: c_uint,
+    ) -> hipError_t;
     pub fn hipDriverGetVersion(driverVersion: *mut c_int) -> hipError_t;
     pub fn hipDrvGetErrorName(hipError: hipError_t, errorString: *mut *const c_char) -> hipError_t;
     pub fn hipDrvGetErrorString(
         hipError: hipError_t, errorString: *mut *const c_char,
     ) -> hipError_t;
+    pub fn hipExtDisableLogging() -> hipError_t;
+    pub fn hipExtEnableLogging() -> hipError_t;
     pub fn hipExtGetLastError() -> hipError_t;
     pub fn hipExtGetLinkTypeAndHopCount(
         device1: c_int, device2: c_int, linktype: *mut u32, hopcount: *mut u32,
     ) -> hipError_t;
+    pub fn hipExtSetLoggingParams(log_level: usize, log_size: usize, log_mask: usize)
+    -> hipError_t;
     pub fn hipGetDriverEntryPoint(
         symbol: *const c_char, funcPtr: *mut *mut c_void, flags: c_ulonglong,
         driverStatus: *mut hipDriverEntryPointQueryResult,
@@ -31,6 +47,10 @@ rocm_loader::functions! {
     pub fn hipGetErrorString(hipError: hipError_t) -> *const c_char;
     pub fn hipGetLastError() -> hipError_t;
     pub fn hipGetProcAddress(
+        symbol: *const c_char, pfn: *mut *mut c_void, hipVersion: c_int, flags: u64,
+        symbolStatus: *mut hipDriverProcAddressQueryResult,
+    ) -> hipError_t;
+    pub fn hipGetProcAddress_spt(
         symbol: *const c_char, pfn: *mut *mut c_void, hipVersion: c_int, flags: u64,
         symbolStatus: *mut hipDriverProcAddressQueryResult,
     ) -> hipError_t;

@@ -58,6 +58,9 @@ rocm_loader::functions! {
     pub fn hipStreamGetAttribute(
         stream: hipStream_t, attr: hipLaunchAttributeID, value_out: *mut hipLaunchAttributeValue,
     ) -> hipError_t;
+    pub fn hipStreamGetDevResource(
+        hStream: hipStream_t, resource: *mut hipDevResource_st, type_: hipDevResourceType,
+    ) -> hipError_t;
     pub fn hipStreamGetDevice(stream: hipStream_t, device: *mut hipDevice_t) -> hipError_t;
     pub fn hipStreamGetFlags(stream: hipStream_t, flags: *mut c_uint) -> hipError_t;
     pub fn hipStreamGetFlags_spt(stream: hipStream_t, flags: *mut c_uint) -> hipError_t;

@@ -78,6 +78,10 @@ rocm_loader::functions! {
     pub fn hipMipmappedArrayGetLevel(
         pLevelArray: *mut hipArray_t, hMipMappedArray: hipMipmappedArray_t, level: c_uint,
     ) -> hipError_t;
+    pub fn hipMipmappedArrayGetMemoryRequirements(
+        memoryRequirements: *mut hipArrayMemoryRequirements, mipmap: hipMipmappedArray_t,
+        device: c_int,
+    ) -> hipError_t;
     pub fn hipModuleGetTexRef(
         texRef: *mut *mut textureReference, hmod: hipModule_t, name: *const c_char,
     ) -> hipError_t;

@@ -13,6 +13,11 @@ rocm_loader::functions! {
     pub fn hipblasGetAtomicsMode(
         handle: hipblasHandle_t, atomics_mode: *mut hipblasAtomicsMode_t,
     ) -> hipblasStatus_t;
+    pub fn hipblasGetBatchAlphaStride(
+        handle: *mut c_void, alpha_stride: *mut i64,
+    ) -> hipblasStatus_t;
+    pub fn hipblasGetBatchBetaStride(handle: *mut c_void, beta_stride: *mut i64)
+    -> hipblasStatus_t;
     pub fn hipblasGetMathMode(handle: hipblasHandle_t, mode: *mut hipblasMath_t)
     -> hipblasStatus_t;
     pub fn hipblasGetMatrix(
@@ -26,6 +31,9 @@ rocm_loader::functions! {
     pub fn hipblasGetPointerMode(
         handle: hipblasHandle_t, mode: *mut hipblasPointerMode_t,
     ) -> hipblasStatus_t;
+    pub fn hipblasGetProperty(
+        type_: hipblasLibraryProperty_t, value: *mut c_int,
+    ) -> hipblasStatus_t;
     pub fn hipblasGetStream(handle: hipblasHandle_t, streamId: *mut hipStream_t)
     -> hipblasStatus_t;
     pub fn hipblasGetVector(
@@ -35,9 +43,12 @@ rocm_loader::functions! {
         n: c_int, elemSize: c_int, x: *const c_void, incx: c_int, y: *mut c_void, incy: c_int,
         stream: hipStream_t,
     ) -> hipblasStatus_t;
+    pub fn hipblasGetVersion(handle: *mut c_void, version: *mut c_int) -> hipblasStatus_t;
     pub fn hipblasSetAtomicsMode(
         handle: hipblasHandle_t, atomics_mode: hipblasAtomicsMode_t,
     ) -> hipblasStatus_t;
+    pub fn hipblasSetBatchAlphaStride(handle: *mut c_void, alpha_stride: i64) -> hipblasStatus_t;
+    pub fn hipblasSetBatchBetaStride(handle: *mut c_void, beta_stride: i64) -> hipblasStatus_t;
     pub fn hipblasSetMathMode(handle: hipblasHandle_t, mode: hipblasMath_t) -> hipblasStatus_t;
     pub fn hipblasSetMatrix(
         rows: c_int, cols: c_int, elemSize: c_int, AP: *const c_void, lda: c_int, BP: *mut c_void,

@@ -190,6 +190,12 @@ rocm_loader::functions! {
         strideC: hipblasStride, batchCount: i64, computeType: hipblasComputeType_t,
         algo: hipblasGemmAlgo_t,
     ) -> hipblasStatus_t;
+    pub fn hipblasHerkEx(
+        handle: *mut c_void, uplo: hipblasFillMode_t, transA: hipblasOperation_t, n: c_int,
+        k: c_int, alpha: *const c_void, A: *const c_void, aType: hipDataType, lda: c_int,
+        beta: *const c_void, C: *mut c_void, cType: hipDataType, ldc: c_int,
+        computeType: hipDataType,
+    ) -> hipblasStatus_t;
     pub fn hipblasNrm2BatchedEx(
         handle: hipblasHandle_t, n: c_int, x: *const c_void, xType: hipDataType, incx: c_int,
         batchCount: c_int, result: *mut c_void, resultType: hipDataType,
@@ -275,6 +281,12 @@ rocm_loader::functions! {
         handle: hipblasHandle_t, n: i64, alpha: *const c_void, alphaType: hipDataType,
         x: *mut c_void, xType: hipDataType, incx: i64, stridex: hipblasStride, batchCount: i64,
         executionType: hipDataType,
+    ) -> hipblasStatus_t;
+    pub fn hipblasSyrkEx(
+        handle: *mut c_void, uplo: hipblasFillMode_t, transA: hipblasOperation_t, n: c_int,
+        k: c_int, alpha: *const c_void, A: *const c_void, aType: hipDataType, lda: c_int,
+        beta: *const c_void, C: *mut c_void, cType: hipDataType, ldc: c_int,
+        computeType: hipDataType,
     ) -> hipblasStatus_t;
     pub fn hipblasTrsmBatchedEx(
         handle: hipblasHandle_t, side: hipblasSideMode_t, uplo: hipblasFillMode_t,

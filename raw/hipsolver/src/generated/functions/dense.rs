@@ -787,6 +787,21 @@ rocm_loader::functions! {
     pub fn hipsolverDnSsytrf_bufferSize(
         handle: hipsolverHandle_t, n: c_int, A: *mut f32, lda: c_int, lwork: *mut c_int,
     ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXgeev(
+        handle: *mut c_void, params: *mut c_void, jobvl: hipsolverEigMode_t,
+        jobvr: hipsolverEigMode_t, n: i64, dataTypeA: hipDataType, A: *mut c_void, lda: i64,
+        dataTypeW: hipDataType, W: *mut c_void, dataTypeVL: hipDataType, VL: *mut c_void,
+        ldvl: i64, dataTypeVR: hipDataType, VR: *mut c_void, ldvr: i64, computeType: hipDataType,
+        workOnDevice: *mut c_void, lworkOnDevice: usize, workOnHost: *mut c_void,
+        lworkOnHost: usize, devInfo: *mut c_int,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXgeev_bufferSize(
+        handle: *mut c_void, params: *mut c_void, jobvl: hipsolverEigMode_t,
+        jobvr: hipsolverEigMode_t, n: i64, dataTypeA: hipDataType, A: *const c_void, lda: i64,
+        dataTypeW: hipDataType, W: *const c_void, dataTypeVL: hipDataType, VL: *const c_void,
+        ldvl: i64, dataTypeVR: hipDataType, VR: *const c_void, ldvr: i64, computeType: hipDataType,
+        lworkOnDevice: *mut usize, lworkOnHost: *mut usize,
+    ) -> hipsolverStatus_t;
     pub fn hipsolverDnXgeqrf(
         handle: hipsolverDnHandle_t, params: hipsolverDnParams_t, m: i64, n: i64,
         dataTypeA: hipDataType, A: *mut c_void, lda: i64, dataTypeTau: hipDataType,
@@ -846,6 +861,32 @@ rocm_loader::functions! {
         n: i64, nrhs: i64, dataTypeA: hipDataType, A: *const c_void, lda: i64,
         dataTypeB: hipDataType, B: *mut c_void, ldb: i64, info: *mut c_int,
     ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsyevBatched(
+        handle: *mut c_void, params: *mut c_void, jobz: hipsolverEigMode_t,
+        uplo: hipblasFillMode_t, n: i64, dataTypeA: hipDataType, A: *mut c_void, lda: i64,
+        dataTypeW: hipDataType, W: *mut c_void, computeType: hipDataType,
+        workOnDevice: *mut c_void, lworkOnDevice: usize, workOnHost: *mut c_void,
+        lworkOnHost: usize, devInfo: *mut c_int, batchSize: i64,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsyevBatched_bufferSize(
+        handle: *mut c_void, params: *mut c_void, jobz: hipsolverEigMode_t,
+        uplo: hipblasFillMode_t, n: i64, dataTypeA: hipDataType, A: *const c_void, lda: i64,
+        dataTypeW: hipDataType, W: *const c_void, computeType: hipDataType,
+        lworkOnDevice: *mut usize, lworkOnHost: *mut usize, batchSize: i64,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsyevd(
+        handle: *mut c_void, params: *mut c_void, jobz: hipsolverEigMode_t,
+        uplo: hipblasFillMode_t, n: i64, dataTypeA: hipDataType, A: *mut c_void, lda: i64,
+        dataTypeW: hipDataType, W: *mut c_void, computeType: hipDataType,
+        workOnDevice: *mut c_void, lworkOnDevice: usize, workOnHost: *mut c_void,
+        lworkOnHost: usize, devInfo: *mut c_int,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsyevd_bufferSize(
+        handle: *mut c_void, params: *mut c_void, jobz: hipsolverEigMode_t,
+        uplo: hipblasFillMode_t, n: i64, dataTypeA: hipDataType, A: *const c_void, lda: i64,
+        dataTypeW: hipDataType, W: *const c_void, computeType: hipDataType,
+        lworkOnDevice: *mut usize, lworkOnHost: *mut usize,
+    ) -> hipsolverStatus_t;
     pub fn hipsolverDnXsyevjGetResidual(
         handle: hipsolverDnHandle_t, info: hipsolverSyevjInfo_t, residual: *mut f64,
     ) -> hipsolverStatus_t;
@@ -860,6 +901,17 @@ rocm_loader::functions! {
     ) -> hipsolverStatus_t;
     pub fn hipsolverDnXsyevjSetTolerance(
         info: hipsolverSyevjInfo_t, tolerance: f64,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsytrs(
+        handle: *mut c_void, uplo: hipblasFillMode_t, n: i64, nrhs: i64, dataTypeA: hipDataType,
+        A: *const c_void, lda: i64, devIpiv: *const i64, dataTypeB: hipDataType, B: *mut c_void,
+        ldb: i64, workOnDevice: *mut c_void, lworkOnDevice: usize, workOnHost: *mut c_void,
+        lworkOnHost: usize, devInfo: *mut c_int,
+    ) -> hipsolverStatus_t;
+    pub fn hipsolverDnXsytrs_bufferSize(
+        handle: *mut c_void, uplo: hipblasFillMode_t, n: i64, nrhs: i64, dataTypeA: hipDataType,
+        A: *const c_void, lda: i64, devIpiv: *const i64, dataTypeB: hipDataType, B: *mut c_void,
+        ldb: i64, lworkOnDevice: *mut usize, lworkOnHost: *mut usize,
     ) -> hipsolverStatus_t;
     pub fn hipsolverDnZZgels(
         handle: hipsolverHandle_t, m: c_int, n: c_int, nrhs: c_int, A: *mut hipDoubleComplex,

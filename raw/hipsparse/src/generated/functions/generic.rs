@@ -18,6 +18,9 @@ rocm_loader::functions! {
         ellIdxType: *mut hipsparseIndexType_t, idxBase: *mut hipsparseIndexBase_t,
         valueType: *mut hipDataType,
     ) -> hipsparseStatus_t;
+    pub fn hipsparseBlockedEllSetPointers(
+        spMatDescr: hipsparseSpMatDescr_t, ellColInd: *mut c_void, ellValue: *mut c_void,
+    ) -> hipsparseStatus_t;
     pub fn hipsparseCooAoSGet(
         spMatDescr: hipsparseSpMatDescr_t, rows: *mut i64, cols: *mut i64, nnz: *mut i64,
         cooInd: *mut *mut c_void, cooValues: *mut *mut c_void, idxType: *mut hipsparseIndexType_t,
@@ -270,6 +273,12 @@ rocm_loader::functions! {
         alpha: *const c_void, matA: hipsparseConstSpMatDescr_t, matB: hipsparseConstDnMatDescr_t,
         matC: hipsparseDnMatDescr_t, computeType: hipDataType, alg: hipsparseSpSMAlg_t,
         spsmDescr: hipsparseSpSMDescr_t, externalBuffer: *mut c_void,
+    ) -> hipsparseStatus_t;
+    pub fn hipsparseSpSM_solve_ex(
+        handle: *mut c_void, opA: hipsparseOperation_t, opB: hipsparseOperation_t,
+        alpha: *const c_void, matA: hipsparseConstSpMatDescr_t, matB: *const c_void,
+        matC: *mut c_void, computeType: hipDataType, alg: hipsparseSpSMAlg_t,
+        spsmDescr: hipsparseSpSMDescr_t,
     ) -> hipsparseStatus_t;
     pub fn hipsparseSpSV_analysis(
         handle: hipsparseHandle_t, opA: hipsparseOperation_t, alpha: *const c_void,

@@ -438,6 +438,12 @@ rocm_loader::functions! {
         ellCols: i64, ellColInd: *mut c_void, ellValue: *mut c_void,
         ellIdxType: hipsparseIndexType_t, idxBase: hipsparseIndexBase_t, valueType: hipDataType,
     ) -> hipsparseStatus_t;
+    pub fn hipsparseCreateBsr(
+        spMatDescr: *mut hipsparseSpMatDescr_t, mb: i64, nb: i64, nnzb: i64, rowBlockDim: i64,
+        colBlockDim: i64, bsrRowPtr: *mut c_void, bsrColInd: *mut c_void, bsrValues: *mut c_void,
+        bsrRowPtrType: hipsparseIndexType_t, bsrColIndType: hipsparseIndexType_t,
+        idxBase: hipsparseIndexBase_t, valueType: hipDataType, order: hipsparseOrder_t,
+    ) -> hipsparseStatus_t;
     pub fn hipsparseCreateBsric02Info(info: *mut bsric02Info_t) -> hipsparseStatus_t;
     pub fn hipsparseCreateBsrilu02Info(info: *mut bsrilu02Info_t) -> hipsparseStatus_t;
     pub fn hipsparseCreateBsrsm2Info(info: *mut bsrsm2Info_t) -> hipsparseStatus_t;
@@ -447,6 +453,13 @@ rocm_loader::functions! {
         spMatDescr: *mut hipsparseConstSpMatDescr_t, rows: i64, cols: i64, ellBlockSize: i64,
         ellCols: i64, ellColInd: *const c_void, ellValue: *const c_void,
         ellIdxType: hipsparseIndexType_t, idxBase: hipsparseIndexBase_t, valueType: hipDataType,
+    ) -> hipsparseStatus_t;
+    pub fn hipsparseCreateConstBsr(
+        spMatDescr: *mut hipsparseConstSpMatDescr_t, mb: i64, nb: i64, nnzb: i64, rowBlockDim: i64,
+        colBlockDim: i64, bsrRowPtr: *const c_void, bsrColInd: *const c_void,
+        bsrValues: *const c_void, bsrRowPtrType: hipsparseIndexType_t,
+        bsrColIndType: hipsparseIndexType_t, idxBase: hipsparseIndexBase_t, valueType: hipDataType,
+        order: hipsparseOrder_t,
     ) -> hipsparseStatus_t;
     pub fn hipsparseCreateConstCoo(
         spMatDescr: *mut hipsparseConstSpMatDescr_t, rows: i64, cols: i64, nnz: i64,
@@ -472,6 +485,13 @@ rocm_loader::functions! {
     pub fn hipsparseCreateConstDnVec(
         dnVecDescr: *mut hipsparseConstDnVecDescr_t, size: i64, values: *const c_void,
         valueType: hipDataType,
+    ) -> hipsparseStatus_t;
+    pub fn hipsparseCreateConstSlicedEll(
+        spMatDescr: *mut hipsparseConstSpMatDescr_t, rows: i64, cols: i64, nnz: i64,
+        sellValuesSize: i64, sliceSize: i64, sellSliceOffsets: *const c_void,
+        sellColInd: *const c_void, sellValues: *const c_void,
+        sellSliceOffsetsType: hipsparseIndexType_t, sellColIndType: hipsparseIndexType_t,
+        idxBase: hipsparseIndexBase_t, valueType: hipDataType,
     ) -> hipsparseStatus_t;
     pub fn hipsparseCreateConstSpVec(
         spVecDescr: *mut hipsparseConstSpVecDescr_t, size: i64, nnz: i64, indices: *const c_void,
@@ -519,6 +539,13 @@ rocm_loader::functions! {
     ) -> hipsparseStatus_t;
     pub fn hipsparseCreateMatDescr(descrA: *mut hipsparseMatDescr_t) -> hipsparseStatus_t;
     pub fn hipsparseCreatePruneInfo(info: *mut pruneInfo_t) -> hipsparseStatus_t;
+    pub fn hipsparseCreateSlicedEll(
+        spMatDescr: *mut hipsparseSpMatDescr_t, rows: i64, cols: i64, nnz: i64,
+        sellValuesSize: i64, sliceSize: i64, sellSliceOffsets: *mut c_void,
+        sellColInd: *mut c_void, sellValues: *mut c_void,
+        sellSliceOffsetsType: hipsparseIndexType_t, sellColIndType: hipsparseIndexType_t,
+        idxBase: hipsparseIndexBase_t, valueType: hipDataType,
+    ) -> hipsparseStatus_t;
     pub fn hipsparseCreateSpVec(
         spVecDescr: *mut hipsparseSpVecDescr_t, size: i64, nnz: i64, indices: *mut c_void,
         values: *mut c_void, idxType: hipsparseIndexType_t, idxBase: hipsparseIndexBase_t,
