@@ -36,6 +36,7 @@ mod call;
 
 mod cures;
 mod handle;
+mod handoff;
 mod host;
 mod level1;
 mod level2;
@@ -47,7 +48,8 @@ pub use call::Factor;
 pub use error::{Error, Result};
 #[cfg(feature = "f16")]
 pub use half::{bf16, f16};
-pub use handle::{Blas, IndexWidth, MathMode, version};
+pub use handle::{Blas, IndexWidth, MathMode, PerformanceMetric, revision, version};
+pub use handoff::GemmLibrary;
 pub use hip::{ErrorKind, Version};
 pub use host::{FrozenMatrix, HostMatrix, HostMatrixMut, MatrixBuffer};
 pub use level1::Position;

@@ -1,4 +1,4 @@
-//! Finds out whether rocBLAS has kernels for a GPU. Left to find out itself, it aborts.
+//! Finds out whether rocBLAS or hipBLASLt has kernels for a GPU. Left to find out itself, rocBLAS aborts.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -31,6 +31,21 @@ pub fn missing_rocblas_kernels(device: Device) -> Result<Option<Diagnosis>> {
     Ok(obstacle(search, device.target()?.architecture()))
 }
 
+/// The architectures, such as `gfx942`, for which hipBLASLt has a catalogue of kernels.
+///
+/// It loads hipBLASLt and reads folders, so keep the answer.
+pub fn hipblaslt_architectures() -> Result<BTreeSet<String>> {
+    let library = load_library(Library::Hipblaslt)?;
+    let folders = match env::var_os("HIPBLASLT_TENSILE_LIBPATH") {
+        Some(folder) => vec![folder.into()],
+        None => (library.install().lib_dirs().iter().map(PathBuf::as_path))
+            .chain(library.path().parent())
+            .flat_map(|beside| usual_folders(beside, "hipblaslt"))
+            .collect(),
+    };
+    Ok(architectures_in(&folders))
+}
+
 struct Search<'a> {
     library: &'a Path,
     /// The folders from which a link may have led to the library. rocBLAS looks there.
@@ -47,15 +62,10 @@ fn obstacle(search: Search<'_>, architecture: &str) -> Option<Diagnosis> {
         Some(folder) => vec![folder.clone()],
         None => (search.links.iter().map(PathBuf::as_path))
             .chain(library.parent())
-            .flat_map(usual_folders)
+            .flat_map(|beside| usual_folders(beside, "rocblas"))
             .collect(),
     };
-    let built: BTreeSet<String> = folders
-        .iter()
-        .flat_map(|folder| [folder.clone()].into_iter().chain(entries(folder)))
-        .flat_map(|folder| entries(&folder))
-        .filter_map(|file| architecture_of(file.file_name()?.to_str()?).map(str::to_owned))
-        .collect();
+    let built = architectures_in(&folders);
     if built.iter().any(|built| serves(built, architecture)) {
         return None;
     }
@@ -92,19 +102,28 @@ fn obstacle(search: Search<'_>, architecture: &str) -> Option<Diagnosis> {
     ))
 }
 
-/// Where rocBLAS looks, from its own folder. Debian puts a version between the last two names.
-fn usual_folders(beside: &Path) -> Vec<PathBuf> {
+/// Where the library `name` looks, from its own folder. Debian puts a version between the last two names.
+fn usual_folders(beside: &Path, name: &str) -> Vec<PathBuf> {
     let fixed = [
-        "rocblas/library",
+        &format!("{name}/library"),
         "library",
-        "../rocblas/library",
+        &format!("../{name}/library"),
         "../../Tensile/library",
     ];
-    let versioned = entries(&beside.join("rocblas")).map(|version| version.join("library"));
+    let versioned = entries(&beside.join(name)).map(|version| version.join("library"));
     fixed
         .iter()
         .map(|folder| beside.join(folder))
         .chain(versioned)
+        .collect()
+}
+
+fn architectures_in(folders: &[PathBuf]) -> BTreeSet<String> {
+    folders
+        .iter()
+        .flat_map(|folder| [folder.clone()].into_iter().chain(entries(folder)))
+        .flat_map(|folder| entries(&folder))
+        .filter_map(|file| architecture_of(file.file_name()?.to_str()?).map(str::to_owned))
         .collect()
 }
 

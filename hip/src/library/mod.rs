@@ -26,7 +26,7 @@ mod version;
 pub use abortable::Abortable;
 pub(crate) use abortable::Alarms;
 pub use built_for::ensure_built_for;
-pub use catalogue::missing_rocblas_kernels;
+pub use catalogue::{hipblaslt_architectures, missing_rocblas_kernels};
 pub use error::LibraryError;
 pub use handle::{Handle, Locked, RawHandle, Workspace};
 pub use hipblaslt::{create_blas_handle, rocblas_uses_hipblaslt};

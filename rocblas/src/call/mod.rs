@@ -12,8 +12,7 @@ use std::ptr;
 pub use factor::Factor;
 pub(crate) use factor::RawFactor;
 use hip::Buffer;
-use operand::Batch;
-pub(crate) use operand::{Address, Form, Operand};
+pub(crate) use operand::{Address, Batch, Form, Operand};
 use rocblas_sys::rocblas_handle;
 
 use crate::cures::{negative_zero, null_stream};
@@ -125,8 +124,8 @@ impl<'a, const N: usize, const K: usize> Routine<'a, N, K> {
     }
 
     /// See [`Growth::Ahead`].
-    pub(crate) fn growing_ahead(self) -> Self {
-        let growth = Growth::Ahead;
+    pub(crate) fn growing_ahead(self, most_bytes: usize) -> Self {
+        let growth = Growth::Ahead(most_bytes);
         Self { growth, ..self }
     }
 

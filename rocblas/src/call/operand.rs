@@ -96,7 +96,7 @@ pub(crate) struct Batch {
 
 impl Batch {
     #[inline(always)]
-    pub(super) fn of(routine: &'static str, operands: &[Operand<'_>]) -> Result<Self> {
+    pub(crate) fn of(routine: &'static str, operands: &[Operand<'_>]) -> Result<Self> {
         let (mut form, mut count, mut largest) = (Form::Single, None, 0);
         for operand in operands {
             let Operand::Member(data, span) = operand else {

@@ -10,8 +10,9 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Growth {
     OnFailure,
-    /// Before the call, since with too little it would succeed by a far slower way.
-    Ahead,
+    /// Before the call, since with too little it would succeed by a far slower way. It is known
+    /// to need at most so many bytes.
+    Ahead(usize),
 }
 
 /// Makes a call, and once more with enough workspace if it reports a lack of memory.
@@ -23,7 +24,7 @@ pub(crate) fn call_growing<E: LibraryError + From<Error>>(
     call: impl Fn() -> Result<(), E>,
 ) -> Result<(), E> {
     let is_out_of_memory = |error: &E| error.kind() == ErrorKind::OutOfMemory;
-    if growth == Growth::Ahead && handle.may_grow {
+    if matches!(growth, Growth::Ahead(most) if most > handle.workspace().bytes) && handle.may_grow {
         // On a full GPU, the slower way still serves.
         if let Some(error) = grow_for(handle, &call)
             .err()

@@ -4,6 +4,7 @@ mod growth;
 mod raw;
 mod settings;
 
+use std::ffi::CStr;
 use std::fmt;
 
 pub(crate) use growth::{Growth, call_growing};
@@ -13,7 +14,7 @@ use hip::library::{
 use hip::{Op, Stream};
 use raw::Raw;
 use rocblas_sys::{Library, rocblas_handle};
-pub use settings::{IndexWidth, MathMode};
+pub use settings::{IndexWidth, MathMode, PerformanceMetric};
 
 use crate::cures::{Needs, null_stream};
 use crate::{Error, Result, Version};
@@ -132,6 +133,35 @@ pub fn version() -> Result<Version> {
         // SAFETY: it writes at most `size` bytes.
         |text, size| unsafe { call!(rocblas_get_version_string(text, size)) },
     )
+}
+
+/// The commit that rocBLAS was built from, to keep beside the number of a
+/// [`Solution`](crate::Solution). It is empty in a build from an archive, such as Debian's.
+///
+/// # Errors
+///
+/// [`ErrorKind::UnsupportedVersion`](crate::ErrorKind::UnsupportedVersion) before ROCm 7.2.
+#[doc(alias(
+    "rocblas_get_commit_hash_string",
+    "rocblas_get_commit_hash_string_size"
+))]
+pub fn revision() -> Result<String> {
+    hip::load_library(Library::Rocblas)?;
+    let mut size = 0;
+    // SAFETY: it writes one integer.
+    unsafe { call!(rocblas_get_commit_hash_string_size(&raw mut size))? };
+    // In 7.2 it compares the size with that of a pointer, and writes no final zero.
+    let size = size.max(size_of::<usize>());
+    let mut text = vec![0u8; size];
+    // SAFETY: it writes at most `size` bytes.
+    unsafe {
+        call!(rocblas_get_commit_hash_string(
+            text.as_mut_ptr().cast(),
+            size
+        ))?
+    };
+    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+    Ok(text.to_string_lossy().into_owned())
 }
 
 #[cfg(test)]

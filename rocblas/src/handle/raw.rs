@@ -6,16 +6,18 @@ use hip::library::{RawHandle, Workspace};
 use hip::sys::hipStream_t;
 use rocblas_sys::{rocblas_handle, rocblas_pointer_mode};
 
+use crate::handoff::Handoff;
 use crate::{Error, IndexWidth, Result};
 
 pub(crate) struct Raw {
     pub(crate) raw: rocblas_handle,
     pub(crate) index_width: IndexWidth,
-    pub(super) may_grow: bool,
+    pub(crate) may_grow: bool,
+    pub(crate) handoff: Handoff,
     scalars_on_device: bool,
 }
 
-// SAFETY: rocBLAS allows a handle on any thread, one at a time.
+// SAFETY: rocBLAS and hipBLASLt allow their objects on any thread, one at a time.
 unsafe impl Send for Raw {}
 
 impl RawHandle for Raw {
@@ -56,6 +58,7 @@ impl Raw {
             raw,
             index_width: IndexWidth::default(),
             may_grow: true,
+            handoff: Handoff::default(),
             scalars_on_device: false,
         })
     }

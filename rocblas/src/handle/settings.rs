@@ -1,6 +1,6 @@
 //! The settings of a handle, which hold for its clones too.
 
-use rocblas_sys::{rocblas_atomics_mode, rocblas_math_mode};
+use rocblas_sys::{rocblas_atomics_mode, rocblas_math_mode, rocblas_performance_metric as Metric};
 
 use crate::{Blas, Result};
 
@@ -14,6 +14,17 @@ pub enum MathMode {
     /// With inputs cut to 10 bits of fraction, on a GPU that has such instructions. On any other,
     /// rocBLAS keeps [`Exact`](Self::Exact).
     Xf32,
+}
+
+/// What rocBLAS chooses the kernel of a product for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PerformanceMetric {
+    /// The least time with the GPU to itself.
+    #[default]
+    WholeGpu,
+    /// The most work from each compute unit that it takes, for small products on several streams.
+    PerComputeUnit,
 }
 
 /// When the `_64` functions of rocBLAS are called. They came in steps, from ROCm 6.1 to 6.3.
@@ -77,6 +88,34 @@ impl Blas {
         })
     }
 
+    /// Chooses what rocBLAS's kernels for products are picked for. Where AMD has not measured that
+    /// metric the usual kernel runs, as it does for a product that [hipBLASLt](crate::GemmLibrary) gets.
+    #[doc(alias = "rocblas_set_performance_metric")]
+    pub fn set_performance_metric(&self, metric: PerformanceMetric) -> Result<()> {
+        let metric = match metric {
+            PerformanceMetric::WholeGpu => Metric::rocblas_default_performance_metric,
+            PerformanceMetric::PerComputeUnit => Metric::rocblas_cu_efficiency_performance_metric,
+        };
+        let locked = self.handle.lock()?;
+        // SAFETY: the handle is ours and locked.
+        unsafe { call!(rocblas_set_performance_metric(locked.raw, metric)) }
+    }
+
+    /// The metric that is in force.
+    #[doc(alias = "rocblas_get_performance_metric")]
+    pub fn performance_metric(&self) -> Result<PerformanceMetric> {
+        let (locked, mut metric) = (
+            self.handle.lock()?,
+            Metric::rocblas_default_performance_metric,
+        );
+        // SAFETY: the handle is ours and locked, and rocBLAS writes one metric.
+        unsafe { call!(rocblas_get_performance_metric(locked.raw, &raw mut metric))? };
+        Ok(match metric {
+            Metric::rocblas_cu_efficiency_performance_metric => PerformanceMetric::PerComputeUnit,
+            _ => PerformanceMetric::WholeGpu,
+        })
+    }
+
     /// Chooses when the `_64` functions are called.
     pub fn set_index_width(&self, width: IndexWidth) -> Result<()> {
         self.handle.lock()?.index_width = width;
@@ -93,7 +132,7 @@ impl Blas {
     }
 
     /// Gives the workspace a new size, from which it grows when a routine cannot do with less,
-    /// or `trsm` would be slower.
+    /// or `trsm`, `gemv` or a product of hipBLASLt's would be slower.
     #[doc(alias("rocblas_set_workspace", "rocblas_start_device_memory_size_query"))]
     pub fn resize_workspace(&self, bytes: usize) -> Result<()> {
         self.replace_workspace(bytes, true)
@@ -109,6 +148,7 @@ impl Blas {
         let mut handle = self.handle.lock()?;
         handle.resize_workspace(bytes)?;
         handle.may_grow = may_grow;
+        handle.handoff.forget();
         Ok(())
     }
 }

@@ -48,8 +48,12 @@ impl Blas {
             [a.operand(), x.operand(), y.operand()],
             [alpha.raw(), beta.raw()],
         );
+        // The partial sums of long rows are fewer than the elements.
+        let most_bytes = [m, n, y.batch().count()]
+            .into_iter()
+            .fold(size_of::<T::Compute>(), usize::saturating_mul);
         // SAFETY: the shapes agree, and `T` and `O` are a pair that `GemmInput` allows.
-        routine.run(self, |call, [a, x, y], [alpha, beta]| unsafe {
+        routine.growing_ahead(most_bytes).run(self, |call, [a, x, y], [alpha, beta]| unsafe {
             macro_rules! gemv {
                 ($choose:ident!($($choice:tt)*)) => {
                     $choose!($($choice)* (operation, m, n, alpha, a.at, lda => a.stride, x.at, incx => x.stride, beta, y.at, incy => y.stride;))

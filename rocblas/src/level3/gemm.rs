@@ -79,7 +79,8 @@ impl Blas {
     /// Queues `C = alpha * A * B + beta * C`.
     ///
     /// The three matrices may each have either order. Sums are formed in
-    /// [`T::Compute`](Scalar::Compute). Where `beta` is zero, `C` is not read.
+    /// [`T::Compute`](Scalar::Compute). Where `beta` is zero, `C` is not read. Some products of
+    /// 16-bit floats [go to hipBLASLt](crate::GemmLibrary).
     ///
     /// # Errors
     ///
@@ -132,6 +133,9 @@ impl Blas {
         let Some(product) = Product::new("gemm", a, b, c.0)? else {
             return Ok(());
         };
+        if solution.is_none() && self.hand_off::<S, T, O>(&product, [alpha, beta])? {
+            return Ok(());
+        }
         let Product {
             operations: [op_a, op_b],
             sizes: [m, n, k],

@@ -134,7 +134,7 @@ impl Blas {
         let ([m, n], lda, ldb) = (b.shape(), a.leading(), b.leading());
         let routine = Routine::level3("trsm", [a.operand(), b.operand()], [alpha.raw()]);
         // SAFETY: the shapes agree.
-        routine.growing_ahead().run(self, |call, [a, b], [alpha]| unsafe {
+        routine.growing_ahead(usize::MAX).run(self, |call, [a, b], [alpha]| unsafe {
             routine!(call, T, trsm, (side, fill, operation, diagonal, m, n, alpha, a.at, lda => a.stride, b.at, ldb => b.stride;))
         })
     }
@@ -181,7 +181,7 @@ impl Blas {
             [alpha.raw()],
         );
         // SAFETY: the shapes agree, and the inverses fill whole blocks.
-        routine.growing_ahead().run(self, |call, [a, b, inverses], [alpha]| unsafe {
+        routine.growing_ahead(usize::MAX).run(self, |call, [a, b, inverses], [alpha]| unsafe {
             call.ensure_narrow()?;
             // The batch count comes before the last stride, which `forms!` cannot express.
             macro_rules! solve {

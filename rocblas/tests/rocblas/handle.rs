@@ -56,6 +56,31 @@ fn trsm_gets_the_workspace_of_its_fast_way() {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn gemv_of_long_rows_gets_the_workspace_of_its_fast_way() -> rocblas::Result<()> {
+    let (blas, len) = (blas(), 1 << 14);
+    let (a, mut y) = (
+        blas.stream().filled(2 * len, 0.5f32)?,
+        blas.stream().alloc::<f32>(2)?,
+    );
+    blas.resize_workspace(0)?;
+    blas.gemv(1.0, a.row_major(2, len)?, a.slice(..len)?, 0.0, &mut y)?;
+    assert_eq!(y.to_vec()?, [4096.0; 2]);
+    assert!(blas.workspace_bytes()? > 1);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs ROCm 7: run `cargo xtask test`"]
+fn the_revision_is_a_hash_or_empty() {
+    let revision = rocblas::revision().unwrap();
+    assert!(
+        revision.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        "{revision:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn a_raw_call_finds_the_handle_in_host_mode_after_a_call_that_was_not() {
     let blas = blas();
     let mut x = blas.stream().upload(&[1.0f32, 2.0]).unwrap();

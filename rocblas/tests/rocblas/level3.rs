@@ -82,6 +82,37 @@ routine_test!(gemm_matches, gemm, <f32, f32>, <f64, f64>, <Complex32, Complex32>
 routine_test!(mixed_gemm_matches, gemm, <f16, f16>, <f16, f32>, <bf16, bf16>, <bf16, f32>, <i8, i32>);
 
 #[test]
+#[ignore = "needs a GPU, hipblaslt: run `cargo xtask test --full`"]
+fn gemm_matches_through_hipblaslt() {
+    let blas = crate::support::blas();
+    blas.set_gemm_library(rocblas::GemmLibrary::Hipblaslt)
+        .unwrap();
+    let checks: [(_, fn(&mut Case<'_>)); 4] = [
+        ("f16", gemm::<f16, f16>),
+        ("f16, f32", gemm::<f16, f32>),
+        ("bf16", gemm::<bf16, bf16>),
+        ("bf16, f32", gemm::<bf16, f32>),
+    ];
+    for (turn, (types, check)) in checks.into_iter().enumerate() {
+        crate::support::sweep(&blas, types, check);
+        crate::support::hard::sweep(&blas, true, [turn, checks.len()], types, check);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_product_is_right_under_each_performance_metric() {
+    use rocblas::PerformanceMetric::{PerComputeUnit, WholeGpu};
+    let blas = crate::support::blas();
+    assert_eq!(blas.performance_metric().unwrap(), WholeGpu);
+    for metric in [PerComputeUnit, WholeGpu] {
+        blas.set_performance_metric(metric).unwrap();
+        assert_eq!(blas.performance_metric().unwrap(), metric);
+        gemm::<f32, f32>(&mut Case::new(&blas, 3, Form::Strided));
+    }
+}
+
+#[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn the_solutions_of_a_product_each_compute_it() {
     let blas = crate::support::blas();

@@ -49,6 +49,7 @@ mod accumulator;
 mod cures;
 mod graphs;
 mod handle;
+mod handoff;
 #[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
 mod host;
 mod level1;
