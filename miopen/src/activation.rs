@@ -30,8 +30,9 @@ pub enum Activation {
 }
 
 impl Activation {
-    fn describe(self) -> Result<Descriptor<miopenActivationDescriptor>> {
-        let (mode, alpha) = match self {
+    /// MIOpen's mode and its `alpha`. Its `beta` and `gamma` are 1.
+    pub(crate) fn raw(self) -> (Mode, f32) {
+        match self {
             Self::Relu => (Mode::miopenActivationRELU, 1.0),
             Self::LeakyRelu(slope) => (Mode::miopenActivationLEAKYRELU, slope),
             Self::ClippedRelu(ceiling) => (Mode::miopenActivationCLIPPEDRELU, ceiling),
@@ -40,7 +41,11 @@ impl Activation {
             Self::Tanh => (Mode::miopenActivationTANH, 1.0),
             Self::Softplus => (Mode::miopenActivationSOFTRELU, 1.0),
             Self::Abs => (Mode::miopenActivationABS, 1.0),
-        };
+        }
+    }
+
+    fn describe(self) -> Result<Descriptor<miopenActivationDescriptor>> {
+        let (mode, alpha) = self.raw();
         // SAFETY: the functions are a pair, and the descriptor is ours.
         unsafe {
             let this = Descriptor::new(

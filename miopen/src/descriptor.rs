@@ -3,7 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::ptr;
 
-use miopen_sys::{miopenStatus_t, miopenTensorDescriptor, miopenTensorLayout_t};
+use hip::{Buffer, Op};
+use miopen_sys::{miopenDataType_t, miopenStatus_t, miopenTensorDescriptor, miopenTensorLayout_t};
 
 use crate::Error;
 use crate::{Element, Layout, Result};
@@ -71,18 +72,20 @@ impl TensorDescriptor {
         }
     }
 
-    pub(crate) fn strided<T: Element, const N: usize>(
-        sizes: [usize; N],
-        strides: [usize; N],
-    ) -> Result<Self> {
-        let (this, sizes, strides) = (Self::unset()?, narrow(sizes), narrow(strides));
-        // SAFETY: MIOpen reads `N` numbers of each.
+    /// Row-major, for up to eight axes.
+    pub(crate) fn packed(element: miopenDataType_t, sizes: &[usize]) -> Result<Self> {
+        let (this, mut narrow, mut strides) = (Self::unset()?, [0; 8], [0; 8]);
+        for (axis, &size) in sizes.iter().enumerate() {
+            narrow[axis] = size as c_int;
+            strides[axis] = sizes[axis + 1..].iter().product::<usize>() as c_int;
+        }
+        // SAFETY: MIOpen reads a size and a stride for each axis.
         unsafe {
             call!(miopenSetTensorDescriptor(
                 this.raw,
-                T::TYPE,
-                N as c_int,
-                sizes.as_ptr(),
+                element,
+                sizes.len() as c_int,
+                narrow.as_ptr(),
                 strides.as_ptr()
             ))?
         };
@@ -90,8 +93,7 @@ impl TensorDescriptor {
     }
 
     pub(crate) fn row_major<T: Element, const N: usize>(sizes: [usize; N]) -> Result<Self> {
-        let strides = std::array::from_fn(|axis| sizes[axis + 1..].iter().product());
-        Self::strided::<T, N>(sizes, strides)
+        Self::packed(T::TYPE, &sizes)
     }
 
     /// For two or three axes of space. The layout is named, since strides do not tell it where an
@@ -122,4 +124,15 @@ impl TensorDescriptor {
 /// For numbers that have been checked to fit.
 pub(crate) fn narrow<const N: usize>(numbers: [usize; N]) -> [c_int; N] {
     numbers.map(|number| number as c_int)
+}
+
+/// MIOpen refuses an address that has no size, so an empty workspace is null.
+pub(crate) fn workspace_address<'env>(
+    op: &mut Op<'env>,
+    workspace: &'env mut Buffer<u8>,
+) -> Result<*mut c_void> {
+    match workspace.len() {
+        0 => Ok(ptr::null_mut()),
+        _ => Ok(op.write(workspace)?.cast()),
+    }
 }

@@ -2,18 +2,19 @@
 
 use hip::Buffer;
 
-use crate::cures::is_bf16;
-use crate::descriptor::{ONE, TensorDescriptor, ZERO};
-use crate::{AsTensor, AsTensorMut, Dnn, Element, Layout, Result, Shape, Tensor, TensorMut};
+use crate::cures::transposition::transpose;
+use crate::{AsTensorMut, Dnn, Element, Layout, Result, Shape, Tensor, TensorMut};
 
-fn describe<T: Element>(shape: Shape) -> Result<TensorDescriptor> {
-    let (images, channels) = (shape.sizes()[0], shape.sizes()[1]);
-    let space: usize = shape.sizes()[2..].iter().product();
-    let strides = match shape.layout() {
-        Layout::ChannelsFirst => [channels * space, space, 1],
-        Layout::ChannelsLast => [channels * space, 1, channels],
+/// Each image as a matrix, or `None` if both layouts put the elements in the same order.
+fn matrices(shape: Shape) -> Option<[usize; 3]> {
+    let [images, channels, space @ ..] = shape.sizes() else {
+        return None;
     };
-    TensorDescriptor::strided::<T, 3>([images, channels, space], strides)
+    let space: usize = space.iter().product();
+    (*images > 0 && *channels > 1 && space > 1).then(|| match shape.layout() {
+        Layout::ChannelsFirst => [*images, *channels, space],
+        Layout::ChannelsLast => [*images, space, *channels],
+    })
 }
 
 impl Dnn {
@@ -22,45 +23,42 @@ impl Dnn {
     pub fn convert_layout<T: Element>(&self, x: Tensor<'_, T>, y: TensorMut<'_, T>) -> Result<()> {
         y.shape
             .ensure("convert_layout", "y", x.shape.with_layout(y.shape.layout()))?;
-        if x.shape == y.shape || x.shape.is_empty() {
-            return Ok(self.stream().copy(x.data, y.data)?);
+        match matrices(x.shape).filter(|_| x.shape != y.shape) {
+            Some(matrices) => transpose(self.stream(), matrices, x.data, y.data),
+            None => Ok(self.stream().copy(x.data, y.data)?),
         }
-        if is_bf16::<T>() {
-            return self.in_f32([x], y, |[x], y| self.convert_layout(x, y));
-        }
-        let (from, to) = (describe::<T>(x.shape)?, describe::<T>(y.shape)?);
-        self.with_raw(|handle, op| {
-            let (x, y) = (op.read(x.data)?, op.write(y.data)?);
-            // SAFETY: each has the elements of its descriptor.
-            unsafe {
-                call!(miopenTransformTensor(
-                    handle,
-                    ONE,
-                    from.raw,
-                    x.cast(),
-                    ZERO,
-                    to.raw,
-                    y.cast()
-                ))
-            }
-        })
     }
 
-    /// Runs a layer that needs channels first, on copies if `x` and `y` have them last.
-    pub(crate) fn with_channels_first<T: Element>(
+    /// Runs a layer that needs channels first, on copies of the tensors that are in another order.
+    pub(crate) fn with_channels_first<T: Element, R, const N: usize>(
         &self,
-        x: Tensor<'_, T>,
-        y: TensorMut<'_, T>,
-        layer: impl FnOnce(Tensor<'_, T>, TensorMut<'_, T>) -> Result<()>,
-    ) -> Result<()> {
-        if x.shape.layout() == Layout::ChannelsFirst {
-            return layer(x, y);
+        inputs: [Tensor<'_, T>; N],
+        mut output: TensorMut<'_, T>,
+        layer: impl FnOnce([Tensor<'_, T>; N], TensorMut<'_, T>) -> Result<R>,
+    ) -> Result<R> {
+        let first = |shape: Shape| shape.with_layout(Layout::ChannelsFirst);
+        let needs_copy = |shape| shape != first(shape) && matrices(shape).is_some();
+        let mut copies: [Option<Buffer<T>>; N] = [const { None }; N];
+        for (x, copy) in inputs.into_iter().zip(&mut copies) {
+            if needs_copy(x.shape) {
+                let copy = copy.insert(self.stream().alloc(x.shape.len())?);
+                self.convert_layout(x, copy.tensor_mut(first(x.shape))?)?;
+            }
         }
-        let [from, to] = [x.shape, y.shape].map(|shape| shape.with_layout(Layout::ChannelsFirst));
-        let mut input: Buffer<T> = self.stream().alloc(from.len())?;
-        let mut output: Buffer<T> = self.stream().alloc(to.len())?;
-        self.convert_layout(x, input.tensor_mut(from)?)?;
-        layer(input.tensor(from)?, output.tensor_mut(to)?)?;
-        self.convert_layout(output.tensor(to)?, y)
+        let inputs = std::array::from_fn(|at| Tensor {
+            data: copies[at]
+                .as_ref()
+                .map_or(inputs[at].data, Buffer::as_slice),
+            shape: first(inputs[at].shape),
+        });
+        let shape = first(output.shape);
+        if !needs_copy(output.shape) {
+            return layer(inputs, output.reborrow().tensor_mut(shape)?);
+        }
+        let mut copy = self.stream().alloc(shape.len())?;
+        let mut copy = copy.tensor_mut(shape)?;
+        let result = layer(inputs, copy.reborrow())?;
+        self.convert_layout(copy.as_tensor(), output)?;
+        Ok(result)
     }
 }

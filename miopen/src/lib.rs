@@ -17,8 +17,9 @@
 //! ```
 //!
 //! A [`Tensor`] is a buffer and a [`Shape`], checked once so that no layer can leave the buffer.
-//! Layers are methods of [`Dnn`], and convolutions those of a [`Plan`]. Outputs come last and are
-//! overwritten. `dy` and `dx` are the gradients of a loss with respect to `y` and `x`.
+//! Layers are methods of [`Dnn`], convolutions those of a [`Plan`], and recurrent networks those of
+//! an [`Rnn`]. Outputs come last and are overwritten.
+//! `dy` and `dx` are the gradients of a loss with respect to `y` and `x`.
 //!
 //! A layer fails with [`ErrorKind::InvalidArgument`] if shapes or layouts disagree. MIOpen compiles
 //! most kernels on their first use with a shape, and keeps them on disk.
@@ -27,32 +28,46 @@
 mod error;
 
 mod activation;
+mod adam;
 mod batch_norm;
 mod bias;
 mod convolution;
 mod cures;
 mod descriptor;
+mod dropout;
 mod handle;
 mod layer_norm;
 mod layout;
+mod loss;
 mod normalization;
 mod pooling;
+mod recurrent;
+mod reduction;
+mod rms_norm;
+mod rotary;
 mod shape;
 mod softmax;
 mod tensor;
 mod window;
 
 pub use activation::Activation;
+pub use adam::{Adam, AdamState};
 pub use batch_norm::Running;
-pub use convolution::{Algorithm, Convolution, Method, Pass, Plan, Search};
+pub use convolution::{Algorithm, Convolution, FusedPlan, Method, Pass, Plan, Search};
+pub use dropout::{Dropout, Mask};
 pub use error::{Error, Result};
 pub use handle::{Dnn, version};
 pub use hip::{ErrorKind, Version};
 #[cfg(feature = "f16")]
 pub use hip::{bf16, f16};
+pub use loss::Transcript;
 pub use miopen_sys as sys;
 pub use normalization::{Affine, AffineBackward, Statistics};
 pub use pooling::{Pooled, Pooling};
+pub use recurrent::{
+    Cell, Direction, Gate, GateWeights, Recurrent, Rnn, Sequences, Signals, SignalsMut, Unrolled,
+};
+pub use reduction::Reduction;
 pub use shape::{Layout, Shape};
 pub use softmax::Softmax;
 pub use tensor::{AsTensor, AsTensorMut, Element, Tensor, TensorMut};

@@ -160,13 +160,13 @@ impl Dnn {
             let pool = |x: Tensor<'_, T>, y: TensorMut<'_, T>| {
                 cured::maximum(self.stream(), &layer.window, x, y, indices)
             };
-            return self.with_channels_first(x, y, pool);
+            return self.with_channels_first([x], y, |[x], y| pool(x, y));
         }
         if is_bf16::<T>() {
             return self.in_f32([x], y, |[x], y| self.pool_into(layer, x, y, None));
         }
         // MIOpen would transpose too, but in a workspace whose size it does not tell.
-        self.with_channels_first(x, y, |x, y| {
+        self.with_channels_first([x], y, |[x], y| {
             let (from, to) = (
                 layer.window.describe::<T>(x.shape)?,
                 layer.window.describe::<T>(y.shape)?,
@@ -208,14 +208,14 @@ impl Dnn {
             return Ok(());
         }
         if let Some(indices) = &pooled.indices {
-            return self.with_channels_first(dy, dx, |dy, dx| {
+            return self.with_channels_first([dy], dx, |[dy], dx| {
                 cured::maximum_backward(self.stream(), &pooled.layer.window, indices, dy, dx)
             });
         }
         if is_bf16::<T>() {
             return self.in_f32([dy], dx, |[dy], dx| self.pool_backward(pooled, dy, dx));
         }
-        self.with_channels_first(dy, dx, |dy, dx| {
+        self.with_channels_first([dy], dx, |[dy], dx| {
             let window = &pooled.layer.window;
             let (from, to) = (
                 window.describe::<T>(dx.shape)?,

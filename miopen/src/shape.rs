@@ -75,6 +75,15 @@ impl Shape {
         }
     }
 
+    /// The shape of a [reduction](crate::Dnn::reduce) over these axes, which keep a size of 1.
+    pub fn reduced(mut self, axes: &[usize]) -> Result<Self> {
+        for &axis in axes {
+            self.around("Shape::reduced", axis)?;
+        }
+        axes.iter().for_each(|&axis| self.sizes[axis] = 1);
+        Ok(self)
+    }
+
     /// The size of each axis.
     pub fn sizes(&self) -> &[usize] {
         &self.sizes[..self.rank]

@@ -8,6 +8,8 @@ use crate::{Error, Result, Shape};
 mod sealed {
     pub trait Sealed: hip::library::KernelType {
         const TYPE: miopen_sys::miopenDataType_t;
+
+        fn round(value: f32) -> Self;
     }
 }
 
@@ -15,18 +17,25 @@ mod sealed {
 pub trait Element: Pod + Default + Send + Sync + sealed::Sealed {}
 
 macro_rules! elements {
-    ($($element:ty => $name:ident),*) => {$(
+    ($($element:ty => $name:ident, $round:expr);*) => {$(
         impl Element for $element {}
 
         impl sealed::Sealed for $element {
             const TYPE: miopenDataType_t = miopenDataType_t::$name;
+
+            fn round(value: f32) -> Self {
+                $round(value)
+            }
         }
     )*};
 }
 
-elements!(f32 => miopenFloat);
+elements!(f32 => miopenFloat, f32::from);
 #[cfg(feature = "f16")]
-elements!(hip::f16 => miopenHalf, hip::bf16 => miopenBFloat16);
+elements!(
+    hip::f16 => miopenHalf, hip::f16::from_f32;
+    hip::bf16 => miopenBFloat16, hip::bf16::from_f32
+);
 
 /// The start of a buffer, seen with a [`Shape`] that fits in it.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use miopen_sys::{miopenConvAlgorithm_t as Raw, miopenConvSolution_t};
 
+use super::Pass;
+
 /// One of MIOpen's solvers, from [`Plan::algorithms`](crate::Plan::algorithms) or
 /// [`Plan::search`](crate::Plan::search).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +16,9 @@ pub struct Algorithm {
     pub id: u64,
     /// How it works.
     pub method: Method,
-    /// The memory that each call takes from the cache.
+    /// Whether it works on copies with channels first, of tensors that have them last.
+    pub converts_layout: bool,
+    /// The memory that each call takes from the cache, with those copies.
     pub workspace_bytes: usize,
     /// What it took, if it comes from a search.
     pub time: Option<Duration>,
@@ -48,8 +52,26 @@ pub enum Search {
     Exhaustive,
 }
 
+/// The number of the reference solver's forward pass. Its other two follow.
+const REFERENCE: u64 = 85;
+
 impl Algorithm {
-    pub(super) fn new(raw: &miopenConvSolution_t, is_timed: bool) -> Self {
+    /// MIOpen's naive solver, which takes any problem and is many times slower on most.
+    pub(crate) fn reference(pass: Pass) -> Self {
+        Self {
+            id: REFERENCE + pass as u64,
+            method: Method::Direct,
+            converts_layout: false,
+            workspace_bytes: 0,
+            time: None,
+        }
+    }
+
+    pub(super) fn is_reference(&self) -> bool {
+        (REFERENCE..REFERENCE + 3).contains(&self.id)
+    }
+
+    pub(super) fn new(raw: &miopenConvSolution_t) -> Self {
         let method = match raw.algorithm {
             Raw::miopenConvolutionAlgoGEMM => Method::Gemm,
             Raw::miopenConvolutionAlgoImplicitGEMM => Method::ImplicitGemm,
@@ -58,12 +80,12 @@ impl Algorithm {
             Raw::miopenConvolutionAlgoFFT => Method::Fft,
             _ => Method::Other,
         };
-        let time = Duration::try_from_secs_f32(raw.time / 1000.0).ok();
         Self {
             id: raw.solution_id,
             method,
+            converts_layout: false,
             workspace_bytes: raw.workspace_size,
-            time: time.filter(|_| is_timed),
+            time: Duration::try_from_secs_f32(raw.time / 1000.0).ok(),
         }
     }
 }

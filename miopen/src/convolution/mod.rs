@@ -1,11 +1,16 @@
 //! Convolution, which as in every framework is a cross-correlation.
 
 mod algorithm;
+mod choice;
+mod fused;
+mod fusion;
 mod plan;
 mod problem;
+mod saved;
 mod search;
 
 pub use algorithm::{Algorithm, Method, Search};
+pub use fused::FusedPlan;
 pub use plan::Plan;
 
 use crate::window::{Window, widen};
@@ -22,6 +27,7 @@ struct Settings {
     window: Window,
     groups: usize,
     is_deterministic: bool,
+    searches_on_first_use: bool,
     workspace_limit: usize,
 }
 
@@ -58,6 +64,7 @@ impl<const D: usize> Convolution<D> {
             window,
             groups: 1,
             is_deterministic: false,
+            searches_on_first_use: true,
             workspace_limit: usize::MAX,
         })
     }
@@ -88,10 +95,18 @@ impl<const D: usize> Convolution<D> {
         self
     }
 
-    /// Whether to leave out the algorithms whose bits may differ from run to run.
+    /// Whether to leave out the algorithms whose bits may differ from run to run. The first use
+    /// then does not search, since another algorithm might win in the next run.
     #[doc(alias = "miopenSetConvolutionAttribute")]
     pub fn deterministic(mut self, is_deterministic: bool) -> Self {
         self.0.is_deterministic = is_deterministic;
+        self
+    }
+
+    /// Whether the first use of each pass [searches](Plan::search), as it does by default. A search
+    /// can take seconds for each new shape, so turn it off if shapes seldom repeat.
+    pub fn search_on_first_use(mut self, is_on: bool) -> Self {
+        self.0.searches_on_first_use = is_on;
         self
     }
 

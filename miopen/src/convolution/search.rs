@@ -1,10 +1,11 @@
 //! Timing the algorithms, through the one interface of MIOpen's that says which solver took how long.
 
-use std::ptr;
+use std::ffi::c_void;
+use std::{env, ptr};
 
 use miopen_sys::{
-    miopenConvSolution_t, miopenHandle_t, miopenProblemDirection_t as Direction,
-    miopenTensorArgumentId_t as Id,
+    miopenConvSolution_t, miopenConvolutionFindMode_t as Mode, miopenHandle_t,
+    miopenProblemDirection_t as Direction, miopenTensorArgumentId_t as Id,
 };
 
 use super::problem::{MAX_SOLUTIONS, Operands, Problem};
@@ -16,8 +17,49 @@ const X: Id = Id::miopenTensorConvolutionX;
 const W: Id = Id::miopenTensorConvolutionW;
 const Y: Id = Id::miopenTensorConvolutionY;
 
+pub(super) type Solution = Descriptor<miopen_sys::miopenSolution>;
+
+/// What a search is to do.
+#[derive(Clone, Copy)]
+pub(super) struct Options {
+    pub(super) search: Search,
+    /// Whether its solutions hold their compiled kernels, so that they can be saved.
+    pub(super) keeps_kernels: bool,
+}
+
+impl Operands {
+    /// Each tensor's address, with MIOpen's name for it.
+    pub(super) fn named(self, pass: Pass) -> [(Id, *mut c_void); 3] {
+        let [first, second, third] = match pass {
+            Pass::Forward => [X, W, Y],
+            Pass::BackwardData => [Y, W, X],
+            Pass::BackwardWeights => [Y, X, W],
+        };
+        let [a, b] = self.inputs.map(<*const _>::cast_mut);
+        [(first, a), (second, b), (third, self.output)]
+    }
+}
+
 impl Problem {
-    /// The algorithms that can do with the workspace, the fastest first.
+    /// Makes searches try every solver, unless the user's variable says otherwise. Left alone,
+    /// MIOpen passes over those that it would have to compile for the shape.
+    ///
+    /// # Safety
+    ///
+    /// The handle that this problem is used with is locked.
+    pub(super) unsafe fn widen_search(&self, trusts_databases: bool) {
+        let mode = match trusts_databases {
+            true => Mode::miopenConvolutionFindModeHybrid,
+            false => Mode::miopenConvolutionFindModeNormal,
+        };
+        if env::var_os("MIOPEN_FIND_MODE").is_none() {
+            // SAFETY: the descriptor is ours, and no other thread uses it. An old MIOpen lacks the
+            // function, and searches as it likes.
+            let _ = unsafe { call!(miopenSetConvolutionFindMode(self.raw().3, mode)) };
+        }
+    }
+
+    /// The solutions that can do with the workspace, the fastest first.
     ///
     /// # Safety
     ///
@@ -28,15 +70,14 @@ impl Problem {
         handle: miopenHandle_t,
         pass: Pass,
         operands: Operands,
-        search: Search,
-    ) -> Result<Vec<Algorithm>> {
+        wanted: Options,
+    ) -> Result<Vec<Solution>> {
         let (x, w, y, layer) = self.raw();
-        let (direction, roles) = match pass {
-            Pass::Forward => (Direction::miopenProblemDirectionForward, [X, W, Y]),
-            Pass::BackwardData => (Direction::miopenProblemDirectionBackward, [Y, W, X]),
-            Pass::BackwardWeights => (Direction::miopenProblemDirectionBackwardWeights, [Y, X, W]),
+        let direction = match pass {
+            Pass::Forward => Direction::miopenProblemDirectionForward,
+            Pass::BackwardData => Direction::miopenProblemDirectionBackward,
+            Pass::BackwardWeights => Direction::miopenProblemDirectionBackwardWeights,
         };
-        let [a, b] = operands.inputs.map(<*const _>::cast_mut);
         let (mut problem, mut count) = (ptr::null_mut(), 0);
         let mut solutions = [ptr::null_mut(); MAX_SOLUTIONS];
         // SAFETY: the caller's promise. Each object is adopted once, with its own destructor, and
@@ -54,14 +95,17 @@ impl Problem {
             )?;
             call!(miopenSetFindOptionTuning(
                 options.raw,
-                (search == Search::Exhaustive).into()
+                (wanted.search == Search::Exhaustive).into()
             ))?;
+            if wanted.keeps_kernels {
+                call!(miopenSetFindOptionAttachBinaries(options.raw, 1))?;
+            }
             call!(miopenSetFindOptionPreallocatedWorkspace(
                 options.raw,
                 operands.workspace,
                 operands.workspace_bytes
             ))?;
-            for (id, address) in roles.into_iter().zip([a, b, operands.output]) {
+            for (id, address) in operands.named(pass) {
                 call!(miopenSetFindOptionPreallocatedTensor(
                     options.raw,
                     id,
@@ -77,13 +121,12 @@ impl Problem {
                 MAX_SOLUTIONS
             ))?;
             let adopt = |&raw| Descriptor::adopt(raw, miopen_sys::miopenDestroySolution);
-            let solutions: Vec<_> = solutions.iter().take(count).map(adopt).collect();
-            solutions.iter().map(describe).collect()
+            Ok(solutions.iter().take(count).map(adopt).collect())
         }
     }
 }
 
-fn describe(solution: &Descriptor<miopen_sys::miopenSolution>) -> Result<Algorithm> {
+pub(super) fn describe(solution: &Solution) -> Result<Algorithm> {
     let mut facts = miopenConvSolution_t::default();
     // SAFETY: the solution is live, and each call writes one number.
     unsafe {
@@ -101,5 +144,5 @@ fn describe(solution: &Descriptor<miopen_sys::miopenSolution>) -> Result<Algorit
             &raw mut facts.algorithm
         ))?;
     }
-    Ok(Algorithm::new(&facts, true))
+    Ok(Algorithm::new(&facts))
 }

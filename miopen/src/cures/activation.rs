@@ -10,7 +10,7 @@ static KERNELS: Kernels = Kernels::new(include_str!("activation.hip"));
 
 /// A function that MIOpen gets wrong, by its name in our kernels, and its parameter.
 #[derive(Clone, Copy)]
-pub(crate) struct Cured(&'static str, f32);
+pub(crate) struct Cured(pub(super) &'static str, pub(super) f32);
 
 impl Cured {
     pub(crate) fn of(function: Activation) -> Option<Self> {
@@ -51,6 +51,6 @@ impl Cured {
     }
 }
 
-fn grid(len: usize) -> Grid {
+pub(super) fn grid(len: usize) -> Grid {
     Grid::new(len.div_ceil(4 * 256), 256)
 }

@@ -1,4 +1,4 @@
-//! The faults of the `Gemm` algorithms, and of the handles that they need.
+//! The faults of the `Gemm` algorithms and the old implicit ones, and of the handles that they need.
 
 use hip::Device;
 use hip::library::{between_captures, create_blas_handle};
@@ -10,6 +10,9 @@ use crate::{Algorithm, Element, Method, Pass, Result, Shape};
 
 /// The images over which rounding each partial sum stays within a few units in the last place.
 const FEW_IMAGES: usize = 4;
+
+/// The `ConvHipImplicitGemm` solvers that are compiled for each shape.
+const STATIC_IMPLICIT_GEMMS: [u64; 13] = [26, 31, 54, 55, 56, 57, 60, 61, 64, 73, 80, 81, 83];
 
 /// MIOpen's handle holds one of rocBLAS, and in some builds one of hipBLASLt, which ends the
 /// process where it cannot be made.
@@ -28,12 +31,7 @@ pub(crate) fn create_handle<H>(device: Device, create: impl FnOnce() -> Result<H
 pub(crate) fn leave_out_gemm(pass: Pass, algorithms: &mut Vec<Algorithm>) {
     algorithms.retain(|algorithm| algorithm.method != Method::Gemm);
     if algorithms.is_empty() {
-        algorithms.push(Algorithm {
-            id: 85 + pass as u64,
-            method: Method::Direct,
-            workspace_bytes: 0,
-            time: None,
-        });
+        algorithms.push(Algorithm::reference(pass));
     }
 }
 
@@ -54,4 +52,13 @@ pub(crate) fn widened_passes<T: Element>(window: &Window, x: Shape, w: Shape) ->
         passes.push(Pass::BackwardWeights);
     }
     Ok(passes)
+}
+
+/// Whether the algorithm may read zeros in place of elements. The old implicit GEMMs count from a
+/// corner that can lie before the tensor, and the compiler then splits an offset into a negative
+/// register and a constant. A buffer load takes that for an offset past the end.
+pub(crate) fn may_miss_elements(window: &Window, w: Shape, pass: Pass, id: u64) -> bool {
+    let is_pointwise = w.sizes()[2..].iter().all(|&size| size == 1);
+    let starts_outside = window.padding != [0; 3] || (pass == Pass::BackwardData && !is_pointwise);
+    starts_outside && STATIC_IMPLICIT_GEMMS.contains(&id)
 }

@@ -15,11 +15,17 @@ macro_rules! launch {
 
 pub(crate) mod activation;
 pub(crate) mod convolution;
+pub(crate) mod ctc;
+pub(crate) mod dropout;
+pub(crate) mod epilogue;
+pub(crate) mod extremes;
 pub(crate) mod normalization;
 pub(crate) mod pooling;
+pub(crate) mod rotary;
 pub(crate) mod softmax;
 pub(crate) mod sums;
 mod teams;
+pub(crate) mod transposition;
 mod widening;
 
 pub(crate) use widening::{is_bf16, is_f32};

@@ -118,3 +118,20 @@ __global__ void layer_gradients(Channels columns, const T* x, const T* dy, const
         return Sums{widen(dy[at]) * moments[row].normalise(widen(x[at])), widen(dy[at])};
     });
 }
+
+// Also writes each row's moments, with a mean of zero, for `layer_gradients`.
+template <class T>
+__global__ void rms_backward(Teams teams, unsigned columns, const T* x, const T* dy, const T* scale, double epsilon,
+                             Moments* moments, T* dx) {
+    Member me(teams);
+    unsigned start = me.group * columns;
+    auto input = [&](unsigned i) { return widen(x[start + i]); };
+    auto gradient = [&](unsigned i) { return widen(dy[start + i]) * widen(scale[i]); };
+    Sums sums{};
+    me.each(columns, [&](unsigned i) { sums = sums + Sums{double(input(i)) * input(i), double(input(i)) * gradient(i)}; });
+    sums = me.sum(sums);
+    double exact = rsqrt(sums.first / columns + epsilon);
+    if (me.leads()) moments[me.group] = Moments(0, exact);
+    float inverse = exact, slope = sums.second * exact / columns;
+    me.each(columns, [&](unsigned i) { dx[start + i] = T((gradient(i) - input(i) * inverse * slope) * inverse); });
+}

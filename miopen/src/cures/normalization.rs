@@ -2,8 +2,8 @@
 //! loses it where the mean is large. Its gradients lose digits too, as they start from a
 //! rounded mean.
 
-use hip::Stream;
 use hip::library::Kernels;
+use hip::{Buffer, Slice, SliceMut, Stream};
 
 use super::sums::store_totals;
 use super::teams::{Channels, Teams};
@@ -209,4 +209,46 @@ pub(crate) fn layer_backward<T: Element>(
         affine.d_scale,
         Some(affine.d_bias),
     )
+}
+
+/// MIOpen's kernel for the scale's gradient writes past its end, unless the rows fill its blocks.
+pub(crate) fn rms_backward<T: Element>(
+    stream: &Stream,
+    [x, dy]: [Tensor<'_, T>; 2],
+    scale: Slice<'_, T>,
+    epsilon: f64,
+    d_scale: SliceMut<'_, T>,
+    dx: TensorMut<'_, T>,
+) -> Result<()> {
+    let block @ [rows, columns, _] = [x.shape.len() / scale.len(), scale.len(), 1];
+    let (teams, channels) = (Teams::for_lines(block), Channels::new(block));
+    let mut moments: Buffer<Moments> = stream.alloc(rows)?;
+    let mut partial = channels.partial(stream)?;
+    // SAFETY: the tensors are `rows` by `columns`, and each team writes its own row or sums.
+    unsafe {
+        launch!(
+            stream,
+            "rms_backward"[T::NAME],
+            teams.grid(),
+            teams.raw(),
+            columns as u32,
+            x.data,
+            dy.data,
+            scale,
+            epsilon,
+            &mut moments,
+            dx.data
+        )?;
+        launch!(
+            stream,
+            "layer_gradients"[T::NAME],
+            channels.teams.grid(),
+            channels.raw(),
+            x.data,
+            dy.data,
+            &moments,
+            &mut partial
+        )?;
+    }
+    store_totals(stream, channels, &partial, d_scale, None)
 }

@@ -1,3 +1,6 @@
+mod choice;
+mod fused;
+
 use miopen::Layout::{ChannelsFirst, ChannelsLast};
 use miopen::{Convolution, Dnn, ErrorKind, Layout, Method, Pass, Plan, Search, bf16, f16};
 
@@ -26,6 +29,12 @@ const GROUPED: Case<2> = Case {
     padding: [1, 0],
     stride: [2, 1],
     dilation: [1, 3],
+};
+/// Large enough for its first use to search.
+const SEARCHED: Case<2> = Case {
+    x: &[1, 32, 6, 6],
+    w: &[32, 32, 3, 3],
+    ..PLAIN
 };
 
 struct Trial<T: Number> {
@@ -97,8 +106,7 @@ impl<T: Number> Trial<T> {
     }
 
     fn check_with(&self, pass: Pass, queue: impl FnOnce(&mut dyn FnMut() -> miopen::Result<()>)) {
-        let roles = Self::roles(pass);
-        let [a, b, like] = roles.map(|role| [&self.x, &self.w, &self.dy][role]);
+        let [a, b, like] = Self::roles(pass).map(|role| [&self.x, &self.w, &self.dy][role]);
         let mut output = Data::output(&self.dnn, like.shape);
         queue(&mut || match pass {
             Pass::Forward => self.plan.forward(a.view(), b.view(), output.view_mut()),
@@ -109,11 +117,17 @@ impl<T: Number> Trial<T> {
                 .plan
                 .backward_weights(a.view(), b.view(), output.view_mut()),
         });
+        output.assert_is(&self.wanted(pass), (pass, self.plan.selected(pass)));
+    }
+
+    fn wanted(&self, pass: Pass) -> Vec<f64> {
+        let roles = Self::roles(pass);
+        let [a, b, like] = roles.map(|role| [&self.x, &self.w, &self.dy][role]);
         let mut wanted = vec![0.0; like.shape.len()];
         for term in &self.terms {
             wanted[term[roles[2]]] += a.host[term[roles[0]]] * b.host[term[roles[1]]];
         }
-        output.assert_is(&wanted, (pass, self.plan.selected(pass)));
+        wanted
     }
 
     fn check(&self, pass: Pass) {

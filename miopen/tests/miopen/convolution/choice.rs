@@ -1,0 +1,104 @@
+//! What a first use chooses, and algorithms that are saved.
+
+mod full {
+    use super::super::*;
+
+    /// With databases that have seen no search.
+    fn untuned(body: impl FnOnce()) {
+        let folder = tempfile::tempdir().unwrap();
+        let variables = [("MIOPEN_USER_DB_PATH", folder.path().to_str().unwrap())];
+        testing::in_own_process_with(&variables, body);
+    }
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn a_first_use_searches_and_all_that_it_could_choose_is_right() {
+        untuned(|| {
+            let dnn = dnn();
+            for pass in PASSES {
+                let mut trial = SEARCHED.trial::<f32>(&dnn, ChannelsFirst);
+                trial.check(pass);
+                assert!(trial.plan.selected(pass).unwrap().time.is_some());
+                trial.check_each(pass);
+
+                let mut trial = SEARCHED.trial::<f32>(&dnn, ChannelsLast);
+                trial.check(pass);
+                assert_ne!(trial.plan.selected(pass).unwrap().id, 85 + pass as u64);
+                trial.check_each(pass);
+            }
+        });
+    }
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn without_a_search_the_naive_solver_comes_last() {
+        untuned(|| {
+            let (dnn, pass) = (dnn(), Pass::Forward);
+            for layout in [ChannelsFirst, ChannelsLast] {
+                let mut trial = SEARCHED.trial::<f32>(&dnn, layout);
+                let check_choice = |plan: &Plan<f32>| {
+                    let chosen = plan.selected(pass).unwrap();
+                    assert!(chosen.time.is_none() && chosen.id != 85, "{chosen:?}");
+                };
+                trial.check_with(pass, |run| {
+                    dnn.stream().capture(run).unwrap().0.launch().unwrap()
+                });
+                check_choice(&trial.plan);
+                let (x, w, layer) = (trial.x.shape, trial.w.shape, SEARCHED.layer());
+                for layer in [layer.search_on_first_use(false), layer.deterministic(true)] {
+                    trial.plan = dnn.plan(layer, x, w).unwrap();
+                    trial.check(pass);
+                    check_choice(&trial.plan);
+                }
+                trial.plan = dnn.plan(layer.workspace_limit(0), x, w).unwrap();
+                trial.check(pass);
+                let chosen = trial.plan.selected(pass).unwrap();
+                assert!(chosen.workspace_bytes == 0 && !chosen.converts_layout);
+            }
+        });
+    }
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn a_saved_algorithm_runs_in_another_handle_and_in_no_other_plan() {
+        let pass = Pass::Forward;
+        for layout in [ChannelsFirst, ChannelsLast] {
+            let mut searched = SEARCHED.trial::<f32>(&dnn(), layout);
+            let bytes = searched.plan.search_and_save(pass, Search::Quick).unwrap();
+            let (dnn, best) = (dnn(), searched.plan.selected(pass).unwrap());
+            drop(searched);
+
+            let (mut trial, mut other) = (
+                SEARCHED.trial::<f32>(&dnn, layout),
+                PLAIN.trial::<f32>(&dnn, layout),
+            );
+            // SAFETY: the bytes are as they were saved.
+            unsafe {
+                assert_refused(other.plan.load(pass, &bytes), "x 1x32x6x6");
+                assert_refused(
+                    trial.plan.load(Pass::BackwardData, &bytes),
+                    "Forward in float",
+                );
+                trial.plan.load(pass, &bytes).unwrap();
+            }
+            let loaded = trial.plan.selected(pass).unwrap();
+            assert_eq!(
+                (loaded.id, loaded.converts_layout),
+                (best.id, best.converts_layout)
+            );
+            trial.check(pass);
+
+            // The graph keeps the kernels.
+            let (wanted, mut y) = (trial.wanted(pass), Data::output(&dnn, trial.dy.shape));
+            let run = || {
+                trial
+                    .plan
+                    .forward(trial.x.view(), trial.w.view(), y.view_mut())
+            };
+            let graph = dnn.stream().capture(run).unwrap().0;
+            drop(trial);
+            graph.launch().unwrap();
+            y.assert_is(&wanted, loaded);
+        }
+    }
+}
