@@ -15,6 +15,10 @@ pub enum Algorithm {
     DivideAndConquer,
     /// Jacobi rotations, as in `heevj`, `hegvj` and `gesvdj`.
     Jacobi(Jacobi),
+    /// QR iteration in rocSOLVER's hybrid mode: the CPU finds the rotations, and the GPU applies
+    /// them. It waits for the stream. An SVD needs ROCm 6.4, eigenvalues 6.4.2 and eigenvectors 7.0.
+    #[doc(alias("rocsolver_set_alg_mode", "rocsolver_alg_mode_hybrid"))]
+    HybridQr,
 }
 
 /// When Jacobi's iteration stops. The default is at the type's precision, or after 100 sweeps.
@@ -55,6 +59,10 @@ impl Jacobi {
 }
 
 impl Algorithm {
+    pub(crate) fn is_qr(self) -> bool {
+        matches!(self, Self::Qr | Self::HybridQr)
+    }
+
     /// Checks its settings. It may look at its progress from the host, which a graph cannot.
     pub(crate) fn ensure_can_run(self, routine: Routine<'_>) -> Result<()> {
         refuse_capture(routine.name)?;

@@ -7,6 +7,7 @@ use crate::call::Operand::Write;
 use crate::call::{Flat, Part, Routine, fill_of, number, turned_if};
 use crate::cures::jacobi;
 use crate::cures::scaling::{Power, Purpose, Scaling};
+use crate::hybrid::{self, Iteration};
 use crate::outcome::Meaning;
 use crate::{
     Algorithm, Field, Hermitian, Matrix, MatrixMut, Order, Outcome, Real, Result, Side, Solver,
@@ -85,35 +86,9 @@ impl Solver {
         vectors: Eigenvectors,
         algorithm: Algorithm,
     ) -> Result<Outcome> {
-        let ((a, triangle), (mut b, other), mut values) =
-            (a.into_parts(), b.into_parts(), values.into());
-        let (routine, [n, _]) = (Routine::on(self, "hegv", a.as_matrix())?, a.shape());
-        routine.expect("B", b.as_matrix(), [n, n])?;
-        routine.expect_len("values", values.len(), n)?;
-        if triangle != other {
-            let reason = format_args!("A stores its {triangle:?} triangle, but B its {other:?}");
-            return Err(routine.unsupported(reason));
-        }
-        algorithm.ensure_can_run(routine)?;
-        let mut outcome = routine.outcome(Meaning::Pencil(n))?.succeeded()?;
-        if n == 0 || routine.count == 0 {
-            return Ok(outcome);
-        }
-        routine.strided(a, Order::ColumnMajor, &mut |mut a| {
-            routine.strided(b.reborrow(), Order::ColumnMajor, &mut |b| {
-                let (matrices, values) = (([a.reborrow(), b], triangle), (&mut values).into());
-                solve_pencil(
-                    routine,
-                    pencil,
-                    matrices,
-                    values,
-                    vectors,
-                    algorithm,
-                    &mut outcome,
-                )
-            })
-        })?;
-        Ok(outcome)
+        let matrices = [a.into_parts(), b.into_parts()];
+        let routine = Routine::on(self, "hegv", matrices[0].0.as_matrix())?;
+        generalised(routine, pencil, matrices, values.into(), vectors, algorithm)
     }
 
     /// [`hegv`](Self::hegv) under its name for real matrices.
@@ -136,6 +111,44 @@ impl Solver {
             algorithm,
         )
     }
+}
+
+/// [`Solver::hegv`], for a routine on the first matrix.
+pub(crate) fn generalised<T: Field>(
+    routine: Routine<'_>,
+    pencil: Pencil,
+    [(a, triangle), (mut b, other)]: [(MatrixMut<'_, T>, Triangle); 2],
+    mut values: SliceMut<'_, T::Real>,
+    vectors: Eigenvectors,
+    algorithm: Algorithm,
+) -> Result<Outcome> {
+    let [n, _] = a.shape();
+    routine.expect("B", b.as_matrix(), [n, n])?;
+    routine.expect_len("values", values.len(), n)?;
+    if triangle != other {
+        let reason = format_args!("A stores its {triangle:?} triangle, but B its {other:?}");
+        return Err(routine.unsupported(reason));
+    }
+    algorithm.ensure_can_run(routine)?;
+    let mut outcome = routine.outcome(Meaning::Pencil(n))?.succeeded()?;
+    if n == 0 || routine.count == 0 {
+        return Ok(outcome);
+    }
+    routine.strided(a, Order::ColumnMajor, &mut |mut a| {
+        routine.strided(b.reborrow(), Order::ColumnMajor, &mut |b| {
+            let (matrices, values) = (([a.reborrow(), b], triangle), (&mut values).into());
+            solve_pencil(
+                routine,
+                pencil,
+                matrices,
+                values,
+                vectors,
+                algorithm,
+                &mut outcome,
+            )
+        })
+    })?;
+    Ok(outcome)
 }
 
 /// [`Solver::heev`] of checked operands.
@@ -194,6 +207,8 @@ fn iterate<T: Field>(
     let ([n, _], fill) = (a.shape(), fill_of(triangle, a.as_matrix().order()));
     let (job, sort) = (vectors.raw(), rocblas_esort::rocblas_esort_ascending);
     let (mut reals, mut sweeps) = (routine.scratch::<T::Real>(n)?, routine.scratch(1)?);
+    let iteration = Iteration::of_eigenproblem(vectors == Eigenvectors::Overwrite);
+    let on_host = hybrid::wanted(routine, algorithm, iteration)?;
     let flats = [
         Flat::write(values)?,
         Flat::write(&mut reals)?,
@@ -203,9 +218,9 @@ fn iterate<T: Field>(
     routine.run([Write(a)], flats, |call, [a], [values, reals, sweeps, info]| {
         // SAFETY: the sizes are the square view's. Each member has n values, as many reals for an
         // off-diagonal or a residual, a count of sweeps and an `info`.
-        unsafe {
+        hybrid::around(call, on_host, || unsafe {
             match algorithm {
-                Algorithm::Qr => routine!(call, T, syev / heev, (
+                Algorithm::Qr | Algorithm::HybridQr => routine!(call, T, syev / heev, (
                     job, fill, n, a.at, a.ld => a.stride, values; n, reals; n, info
                 )),
                 Algorithm::DivideAndConquer => routine!(call, T, syevd / heevd, (
@@ -216,7 +231,7 @@ fn iterate<T: Field>(
                     values; n, info
                 )),
             }
-        }
+        })
     })?;
     match algorithm {
         Algorithm::Jacobi(limits) => jacobi::note_stragglers(routine, &sweeps, limits, outcome),

@@ -38,6 +38,11 @@ pub enum FailureCause {
     },
     /// An iteration reached its limit, or the matrix holds a number that is not finite.
     NotConverged,
+    /// More values lie in an [interval](crate::Subset::Interval) than there is room for.
+    NoRoom {
+        /// How many lie in it.
+        count: usize,
+    },
 }
 
 impl Failure {
@@ -62,6 +67,9 @@ impl fmt::Display for Failure {
                 write!(f, "lacks full rank: pivot {index} is zero")
             }
             FailureCause::NotConverged => f.write_str("did not converge"),
+            FailureCause::NoRoom { count } => {
+                write!(f, "has {count} values in the interval, and no room for all")
+            }
         }
     }
 }

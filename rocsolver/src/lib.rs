@@ -25,14 +25,21 @@ mod error;
 mod call;
 
 mod algorithm;
+mod banded;
 mod cholesky;
 mod cures;
 mod eigen;
 mod failure;
+mod hybrid;
+mod indefinite;
 mod lu;
 mod outcome;
+mod partial;
 mod pivots;
+mod ql;
 mod qr;
+mod reduction;
+mod reflection;
 mod solver;
 mod svd;
 
@@ -41,9 +48,13 @@ pub use eigen::{Eigenvectors, Pencil};
 pub use error::{Error, Result};
 pub use failure::{Failure, FailureCause};
 pub use hip::{ErrorKind, Version};
+pub use indefinite::{BlockPivot, BlockPivots};
 pub use outcome::Outcome;
+pub use partial::{Counts, Subset};
 pub use pivots::Pivots;
+pub use ql::QlReflectors;
 pub use qr::{Apply, Reflectors};
+pub use reduction::{Bidiagonal, Tridiagonal};
 #[doc(no_inline)]
 pub use rocblas::{
     Complex32, Complex64, Field, Hermitian, Matrix, MatrixBuffer, MatrixMut, Order, Pointers,

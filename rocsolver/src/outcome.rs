@@ -117,6 +117,8 @@ impl<V> Outcome<V> {
         let failure = |(member, code): (usize, i32)| {
             let index = (code.unsigned_abs() as usize).checked_sub(1)?;
             let cause = match self.meaning {
+                // Only the choice of a part of a spectrum gives a negative code.
+                _ if code < 0 => FailureCause::NoRoom { count: index + 1 },
                 Meaning::Singular => FailureCause::Singular { index },
                 Meaning::NotPositiveDefinite => FailureCause::NotPositiveDefinite { index },
                 Meaning::RankDeficient => FailureCause::RankDeficient { index },

@@ -7,6 +7,7 @@ use crate::call::Operand::{Absent, Strided, Write};
 use crate::call::{Flat, Part, Routine};
 use crate::cures::scaling::{Purpose, Scaling};
 use crate::cures::{gram_svd, padding};
+use crate::hybrid::{self, Iteration};
 use crate::outcome::Meaning;
 use crate::{Algorithm, Field, MatrixMut, Order, Outcome, Result, Solver};
 
@@ -46,15 +47,26 @@ impl Solver {
             routine.expect("Vh", vh.as_matrix(), [rows, n])?;
         }
         algorithm.ensure_can_run(routine)?;
-        if k == 0 || routine.count == 0 {
-            return routine.outcome(Meaning::NotConverged)?.succeeded();
-        }
-        match a.as_matrix().order() {
-            Order::ColumnMajor => decompose(routine, a, values, [u, vh], algorithm),
-            Order::RowMajor => {
-                let turned = [vh.map(MatrixMut::t), u.map(MatrixMut::t)];
-                decompose(routine, a.t(), values, turned, algorithm)
-            }
+        in_either_order(routine, a, values, [u, vh], algorithm)
+    }
+}
+
+/// [`Solver::gesvd`] of checked operands.
+pub(crate) fn in_either_order<T: Field>(
+    routine: Routine<'_>,
+    a: MatrixMut<'_, T>,
+    values: SliceMut<'_, T::Real>,
+    [u, vh]: Vectors<'_, T>,
+    algorithm: Algorithm,
+) -> Result<Outcome> {
+    if values.is_empty() {
+        return routine.outcome(Meaning::NotConverged)?.succeeded();
+    }
+    match a.as_matrix().order() {
+        Order::ColumnMajor => decompose(routine, a, values, [u, vh], algorithm),
+        Order::RowMajor => {
+            let turned = [vh.map(MatrixMut::t), u.map(MatrixMut::t)];
+            decompose(routine, a.t(), values, turned, algorithm)
         }
     }
 }
@@ -76,18 +88,15 @@ fn decompose<T: Field>(
     algorithm: Algorithm,
 ) -> Result<Outcome> {
     let [m, n] = a.shape();
-    let purpose = match algorithm {
-        Algorithm::Qr => Purpose::Bidiagonal,
-        _ => Purpose::Rotation,
-    };
+    let purpose = Purpose::of_svd(algorithm);
     let scaling = Scaling::apply(routine, purpose, a.reborrow(), Part::All)?;
     let (scaled, found) = (a.reborrow(), (&mut values).into());
-    let mut done = match algorithm {
-        Algorithm::Qr if routine.solver.faults.svd_overruns(m.min(n)) => {
-            padding::decompose(routine, scaled, found, vectors)
+    let mut done = match algorithm.is_qr() {
+        true if routine.solver.faults.svd_overruns(m.min(n)) => {
+            padding::decompose(routine, scaled, found, vectors, algorithm)
         }
-        Algorithm::Qr => iterate(routine, scaled, found, vectors),
-        _ => gram_svd::decompose(routine, scaled, found, vectors, algorithm),
+        true => iterate(routine, scaled, found, vectors, algorithm),
+        false => gram_svd::decompose(routine, scaled, found, vectors, algorithm),
     };
     match &mut done {
         Ok(outcome) => scaling.restore_spectrum::<T>(None, values, outcome)?,
@@ -102,12 +111,14 @@ pub(crate) fn iterate<T: Field>(
     mut a: MatrixMut<'_, T>,
     mut values: SliceMut<'_, T::Real>,
     [u, mut vh]: Vectors<'_, T>,
+    algorithm: Algorithm,
 ) -> Result<Outcome> {
     let [m, n] = a.shape();
     let k = m.min(n);
     let (left, right) = (job(u.as_ref(), k), job(vh.as_ref(), k));
     let mut off_diagonal = routine.scratch::<T::Real>(k)?;
     let mut outcome = routine.outcome(Meaning::NotConverged)?;
+    let on_host = hybrid::wanted(routine, algorithm, Iteration::SingularValues)?;
     let mode = rocblas_workmode::rocblas_outofplace;
     routine.strided_by_columns(u, &mut |mut u| {
         routine.strided_by_columns(vh.as_mut().map(MatrixMut::reborrow), &mut |vh| {
@@ -128,12 +139,12 @@ pub(crate) fn iterate<T: Field>(
                 |call, [a, u, v], [values, off_diagonal, info]| {
                     // SAFETY: the sizes and jobs are the views'. Each member has an `info`, k values,
                     // and k elements off the diagonal, of which rocSOLVER reads one more than it needs.
-                    unsafe {
+                    hybrid::around(call, on_host, || unsafe {
                         routine!(call, T, gesvd, (
                             left, right, m, n, a.at, a.ld => a.stride, values; k,
                             u.at, u.ld; u.stride, v.at, v.ld; v.stride, off_diagonal; k, mode, info
                         ))
-                    }
+                    })
                 },
             )
         })

@@ -72,3 +72,10 @@ macro_rules! routine {
         typed!(forms!($call), $scalar, $real / $complex, $arguments)
     };
 }
+
+/// The four functions of a routine that has no batched form.
+macro_rules! single_of {
+    ($call:ident, $scalar:ty, $real:ident / $complex:ident => $arguments:tt) => {
+        typed!(single!($call), $scalar, $real / $complex, $arguments)
+    };
+}

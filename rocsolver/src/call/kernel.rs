@@ -24,6 +24,8 @@ pub(crate) enum Part {
     Upper,
     /// The upper triangle, with a real diagonal, standing for the whole.
     Hermitian,
+    /// What is on and below the diagonal that ends in the last element. It cannot be copied.
+    Trailing,
 }
 
 /// A grid for `View::for_each`. A thread takes a few elements, since to start one costs more.

@@ -84,6 +84,15 @@ impl<'a> Routine<'a> {
         routine.ensure_narrow(matrix).map(|()| routine)
     }
 
+    /// Starts a routine that takes no batch.
+    pub(crate) fn single(solver: &'a Solver, name: &'static str) -> Self {
+        Self {
+            solver,
+            name,
+            count: 1,
+        }
+    }
+
     pub(crate) fn invalid(self, reason: impl fmt::Display) -> Error {
         Error::invalid(self.name, reason)
     }

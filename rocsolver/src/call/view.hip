@@ -25,7 +25,7 @@ template <class T> struct View {
 };
 
 // As `Part` in kernel.rs.
-enum { ALL, UPPER, HERMITIAN };
+enum { ALL, UPPER, HERMITIAN, TRAILING };
 
 template <class R> constexpr bool is_double = sizeof(R) == 8;
 template <class R, class Map> __device__ R map_parts(R x, Map map) { return map(x); }

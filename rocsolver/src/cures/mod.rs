@@ -1,5 +1,7 @@
 //! Ways around rocSOLVER's faults. docs/libraries/rocsolver.md has the table.
 
+pub(crate) mod bisection;
+pub(crate) mod bunch_kaufman;
 pub(crate) mod cholesky;
 pub(crate) mod gram_svd;
 pub(crate) mod jacobi;

@@ -6,7 +6,7 @@ use rocblas::{Field, MatrixMut};
 use super::scaling::singular_value_bound;
 use crate::call::{Part, Routine, Scratch};
 use crate::svd::{Vectors, iterate};
-use crate::{Outcome, Pivots, Result, lu};
+use crate::{Algorithm, Outcome, Pivots, Result, lu};
 
 /// The least size that `getri` inverts in blocks.
 pub(crate) const BLOCKED_INVERSE: usize = 65;
@@ -39,10 +39,11 @@ pub(crate) fn decompose<T: Field>(
     a: MatrixMut<'_, T>,
     values: SliceMut<'_, T::Real>,
     vectors: Vectors<'_, T>,
+    algorithm: Algorithm,
 ) -> Result<Outcome> {
     let larger = |matrix: &MatrixMut<'_, T>| Scratch::new(routine, matrix.shape().map(|n| n + 1));
     let ([m, n], mut padded) = (a.shape(), larger(&a)?);
-    let bound = singular_value_bound::<T>();
+    let bound = singular_value_bound::<T>(algorithm);
     routine.embed(Some(a.as_matrix()), Part::All, 1, bound, padded.view_mut()?)?;
     let [u, vh] = vectors.each_ref().map(|v| v.as_ref().map(larger));
     let mut factors = [u.transpose()?, vh.transpose()?];
@@ -52,7 +53,13 @@ pub(crate) fn decompose<T: Field>(
         .each_mut()
         .map(|v| v.as_mut().map(Scratch::view_mut));
     let lent = [u.transpose()?, vh.transpose()?];
-    let outcome = iterate(routine, padded.view_mut()?, (&mut more_values).into(), lent)?;
+    let outcome = iterate(
+        routine,
+        padded.view_mut()?,
+        (&mut more_values).into(),
+        lent,
+        algorithm,
+    )?;
 
     for (from, to) in factors.iter().flatten().zip(vectors.into_iter().flatten()) {
         let [rows, columns] = to.shape();

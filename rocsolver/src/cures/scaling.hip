@@ -2,7 +2,7 @@
 constexpr int BIAS = 1 << 14, NOT_FINITE = 1 << 20;
 
 // As `Treatment` in scaling.rs.
-enum { LIFT = 1, DITHER = 2, SPECTRUM = 4 };
+enum { LIFT = 1, DITHER = 2, SPECTRUM = 4, UPWARDS = 8 };
 
 // Which slot an element has, and the power of two that comes of it. A whole one is even.
 struct Rule {
@@ -66,19 +66,20 @@ __global__ void scale(View<T> a, const int* exponents, const int* others, Rule r
     // The last digit of this still has a normal square.
     const R least = is_double<R> ? 0x1p-458 : 0x1p-39;
     a.for_each([&](size_t b, unsigned i, unsigned j) {
-        if (part != ALL && i > j) return;
+        if (part == TRAILING ? i + a.columns < j + a.rows : part != ALL && i > j) return;
         int exponent = exponents[rule.slot(b, i, j)];
         int shift = rule.shift(exponent) + other.shift(others, b, i, j);
         if (shift == 0 && !treatment) return;
         T x = a(b, i, j);
         if (part == HERMITIAN && i == j) x = real_part(x);
         // A reflection is made from what lies beside the diagonal, or to turn that real.
-        bool is_lifted = treatment & LIFT && (i != j || imaginary_part(x) != 0);
+        bool is_beside = treatment & UPWARDS ? i + a.columns != j + a.rows : i != j;
+        bool is_lifted = treatment & LIFT && (is_beside || imaginary_part(x) != 0);
         x = map_parts(x, [&](R given) {
             R y = ldexp(given, shift);
             if (!is_lifted || given == 0) return y;
             if (fabs(y) < least) return copysign(least * (1 + noise(i, j) * R(0x1p-32)), given);
-            return treatment & DITHER && i != j ? flip(y, noise(i, j) >> 31) : y;
+            return treatment & DITHER && is_beside ? flip(y, noise(i, j) >> 31) : y;
         });
         if (treatment && (exponent == 0 || exponent == NOT_FINITE)) {
             x = treatment & SPECTRUM && rule.halves > 0 ? R(i == j) : exponent == 0 ? R(0) : R(__builtin_nan(""));

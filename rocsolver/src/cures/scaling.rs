@@ -12,7 +12,7 @@ use rocblas::{Field, Matrix, MatrixMut};
 
 use crate::call::Operand::{Read, Write};
 use crate::call::{Flat, Part, Routine, each_element, is_double};
-use crate::{Outcome, Result};
+use crate::{Algorithm, Outcome, Result};
 
 static KERNELS: Kernels = kernels!("scaling.hip");
 
@@ -23,12 +23,16 @@ pub(crate) enum Purpose {
     Elimination,
     /// Each column is scaled to be reflected.
     Reflection,
+    /// The same from the last column, for a QL factorisation.
+    ReflectionUpwards,
     /// Each column is scaled to match such a matrix.
     RightHandSides,
     /// The whole is scaled, to be reflected into a tridiagonal matrix.
     Tridiagonal,
     /// The whole is scaled, to be reflected into a bidiagonal matrix.
     Bidiagonal,
+    /// The same for the hybrid mode, whose rotations are wrong where they scale their operands.
+    HybridBidiagonal,
     /// The whole is scaled, to be rotated or multiplied by itself.
     Rotation,
     /// The whole is scaled if all of its diagonal is far from one, to be factored or inverted.
@@ -66,26 +70,42 @@ impl Treatment {
     const DITHER: i32 = 2;
     /// The identity stands in for a matrix that is zero or not finite, on which iterations go on.
     const SPECTRUM: i32 = 4;
+    /// The diagonal is the one that ends in the last element.
+    const UPWARDS: i32 = 8;
 }
 
 /// With no more reflections than this, rounding errors cannot become too small.
 const FEW_REFLECTIONS: usize = 4;
 
 impl Purpose {
+    pub(crate) fn of_svd(algorithm: Algorithm) -> Self {
+        match algorithm {
+            Algorithm::Qr => Self::Bidiagonal,
+            Algorithm::HybridQr => Self::HybridBidiagonal,
+            Algorithm::DivideAndConquer | Algorithm::Jacobi(_) => Self::Rotation,
+        }
+    }
+
     /// The exponent that the largest element gets. A larger one leaves more room below it, and a
     /// smaller one more for sums of squares, or for the higher powers in an eigenvalue iteration.
     fn target<T: Field>(self) -> i32 {
         let [single, double] = match self {
             Self::Elimination => [30, 60],
-            Self::Reflection | Self::RightHandSides | Self::Bidiagonal => [40, 470],
-            Self::Tridiagonal => [14, 100],
+            Self::Reflection
+            | Self::ReflectionUpwards
+            | Self::RightHandSides
+            | Self::Bidiagonal => [40, 470],
+            Self::Tridiagonal | Self::HybridBidiagonal => [14, 100],
             Self::Rotation | Self::Triangle => [0, 0],
         };
         if is_double::<T>() { double } else { single }
     }
 
     fn is_for_spectrum(self) -> bool {
-        matches!(self, Self::Tridiagonal | Self::Bidiagonal | Self::Rotation)
+        matches!(
+            self,
+            Self::Tridiagonal | Self::Bidiagonal | Self::HybridBidiagonal | Self::Rotation
+        )
     }
 
     fn is_by_columns(self) -> bool {
@@ -95,17 +115,22 @@ impl Purpose {
     fn treatment(self, [m, n]: [usize; 2]) -> i32 {
         let reflects = matches!(
             self,
-            Self::Reflection | Self::Tridiagonal | Self::Bidiagonal
+            Self::Reflection
+                | Self::ReflectionUpwards
+                | Self::Tridiagonal
+                | Self::Bidiagonal
+                | Self::HybridBidiagonal
         );
         i32::from(reflects) * Treatment::LIFT
             + i32::from(reflects && m.min(n) > FEW_REFLECTIONS) * Treatment::DITHER
             + i32::from(self.is_for_spectrum()) * Treatment::SPECTRUM
+            + i32::from(self == Self::ReflectionUpwards) * Treatment::UPWARDS
     }
 }
 
-/// More than any singular value of a matrix that was scaled for [`Purpose::Bidiagonal`].
-pub(crate) fn singular_value_bound<T: Field>() -> f64 {
-    2f64.powi(Purpose::Bidiagonal.target::<T>() + 20)
+/// More than any singular value of a matrix that was scaled for this QR iteration.
+pub(crate) fn singular_value_bound<T: Field>(algorithm: Algorithm) -> f64 {
+    2f64.powi(Purpose::of_svd(algorithm).target::<T>() + 20)
 }
 
 /// The powers of two by which the members of a batch, or their columns, were multiplied.
@@ -184,7 +209,7 @@ impl<'a> Scaling<'a> {
         self.scale(power, other, a, part, 0)
     }
 
-    /// Scales the columns of `a` for `factor`, and then those of the upper triangle back. If that
+    /// Scales the columns of `a` for `factor`, and then those of the triangular factor back. If that
     /// could not be queued, all of `a` is scaled back, so that the call can be made again.
     pub(crate) fn around<T: Field>(
         routine: Routine<'a>,
@@ -194,7 +219,12 @@ impl<'a> Scaling<'a> {
     ) -> Result<()> {
         let scaling = Self::apply(routine, purpose, a.reborrow(), Part::All)?;
         let done = factor(a.reborrow());
-        scaling.undo(a, if done.is_ok() { Part::Upper } else { Part::All })?;
+        let part = match (&done, purpose) {
+            (Err(_), _) => Part::All,
+            (Ok(()), Purpose::ReflectionUpwards) => Part::Trailing,
+            (Ok(()), _) => Part::Upper,
+        };
+        scaling.undo(a, part)?;
         done
     }
 

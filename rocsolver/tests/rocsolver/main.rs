@@ -22,6 +22,7 @@ macro_rules! routine_tests {
 #[cfg(target_os = "linux")]
 mod costs;
 mod cures;
+mod edges;
 mod factorisations;
 mod handle;
 mod outcomes;

@@ -51,7 +51,12 @@ fn getrf<T: Number>(trial: &mut Trial<'_>) {
 
 /// That each `x` solves a system that is a few roundings away from the given one.
 #[track_caller]
-fn assert_solved<T: Number>(trial: &mut Trial<'_>, a: &[Dense], x: &[Dense], b: &[Dense]) {
+pub(super) fn assert_solved<T: Number>(
+    trial: &mut Trial<'_>,
+    a: &[Dense],
+    x: &[Dense],
+    b: &[Dense],
+) {
     for ((a, x), b) in a.iter().zip(x).zip(b) {
         let size = (a.ncols() as f64).sqrt();
         trial.assert_same::<T>(&[a, x], &[b], a.norm() * x.norm() / size + b.norm());
@@ -69,7 +74,7 @@ fn assert_inverted<T: Number>(trial: &mut Trial<'_>, a: &[Dense], inverse: &[Den
 }
 
 /// Right-hand sides for a matrix of this scale, and the same at that scale.
-fn sides<T: Number>(trial: &mut Trial<'_>, rows: usize, scale: f64) -> [Vec<Dense>; 2] {
+pub(super) fn sides<T: Number>(trial: &mut Trial<'_>, rows: usize, scale: f64) -> [Vec<Dense>; 2] {
     let columns = trial.case.pick([1, 3]);
     let mut b = trial.case.random::<T>([rows, columns]);
     let stored = scaled::<T>(&mut b, scale);

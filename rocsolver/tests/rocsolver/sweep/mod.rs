@@ -28,8 +28,23 @@ macro_rules! sweep_tests {
     };
 }
 
+/// As `sweep_tests`, with only one small case of each type and form by default.
+macro_rules! brief_sweep_tests {
+    ($($name:ident: $check:ident, $large:expr;)*) => {$(
+        mod $name {
+            use super::*;
+            sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test`"] each_type_and_form, $check, crate::sweep::brief());
+            sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] kinds_and_scales, $check, crate::sweep::kinds_and_scales());
+            sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] sizes, $check, crate::sweep::sizes($large));
+        }
+    )*};
+}
+
 mod factorisations;
+mod indefinite;
 mod matrices;
+mod partial;
+mod reductions;
 mod specials;
 mod spectra;
 
@@ -50,6 +65,8 @@ struct Plan {
     /// From the type's smallest normal number at 0 to its largest at 1.
     scale: f64,
     size: usize,
+    /// It is random if this is not set.
+    form: Option<Form>,
 }
 
 const SCALES: [f64; 9] = [0.5, 0.0, 1.0, 0.42, 0.22, 0.78, 0.6, 0.1, 0.9];
@@ -64,7 +81,16 @@ fn plan(index: usize, number: usize, size: usize) -> Plan {
         kind,
         scale,
         size,
+        form: None,
     }
+}
+
+fn brief() -> Vec<Plan> {
+    let one = |i: usize| Plan {
+        form: Some(FORMS[i / 4]),
+        ..plan(5 * i, i % 4, [5, 3, 4][i % 3])
+    };
+    (0..12).map(one).collect()
 }
 
 /// Each kind in two types, and a tiny matrix of more rows than a wave has.
@@ -154,7 +180,7 @@ fn run(checks: [fn(&mut Trial<'_>); 4], plans: Vec<Plan>) {
         let mut random = fastrand::Rng::with_seed(seed as u64);
         let form = match plan.size {
             100..THIN => Form::Single,
-            _ => FORMS[random.usize(..3)],
+            _ => plan.form.unwrap_or(FORMS[random.usize(..3)]),
         };
         let order = ORDERS[random.usize(..2)];
         println!("case {seed}: {plan:?}, {form:?}, {order:?}");

@@ -16,7 +16,45 @@ sweep_tests! {
     singular_values_by_jacobi: gesvd_by_jacobi, &[];
 }
 
-const NAN: Complex64 = Complex64::new(f64::NAN, f64::NAN);
+brief_sweep_tests! {
+    eigenpairs_by_hybrid_qr: heev_by_hybrid_qr, &[257];
+    singular_values_by_hybrid_qr: gesvd_by_hybrid_qr, &[257];
+}
+
+/// On the GPU, and hybrid if that came by rocSOLVER 3.`minor`.
+pub(super) fn qr_iterations(minor: u32) -> impl Iterator<Item = Algorithm> {
+    let has_hybrid = rocsolver::version().unwrap().is_at_least(3, minor);
+    [Algorithm::Qr]
+        .into_iter()
+        .chain(has_hybrid.then_some(Algorithm::HybridQr))
+}
+
+fn heev_by_hybrid_qr<T: Number>(trial: &mut Trial<'_>) {
+    if qr_iterations(30).count() > 1 {
+        return heev::<T>(trial, Algorithm::HybridQr);
+    }
+    let given = trial.hermitian::<T>();
+    let (mut a, mut values) = (
+        trial.case.main::<T>(&given),
+        room::<T>(trial, trial.case.size),
+    );
+    let outcome = trial.case.solver.heev(
+        a.lend()
+            .view()
+            .hermitian(rocsolver::Triangle::Lower)
+            .unwrap(),
+        &mut values,
+        Eigenvectors::Overwrite,
+        Algorithm::HybridQr,
+    );
+    testing::assert_refused(
+        outcome,
+        rocsolver::ErrorKind::NotSupported,
+        "needs rocSOLVER 3.30",
+    );
+}
+
+pub(super) const NAN: Complex64 = Complex64::new(f64::NAN, f64::NAN);
 
 macro_rules! by_algorithm {
     ($($name:ident = $check:ident($algorithm:expr);)*) => {$(
@@ -31,6 +69,7 @@ by_algorithm! {
     heev_by_division = heev(Algorithm::DivideAndConquer);
     heev_by_jacobi = heev(Algorithm::Jacobi(Jacobi::default()));
     gesvd_by_qr = gesvd(Algorithm::Qr);
+    gesvd_by_hybrid_qr = gesvd(Algorithm::HybridQr);
     gesvd_by_division = gesvd(Algorithm::DivideAndConquer);
     gesvd_by_jacobi = gesvd(Algorithm::Jacobi(Jacobi::default()));
 }
@@ -61,7 +100,7 @@ fn diagonals<T: Number>(
 }
 
 /// One triangle of each member, with NaNs in all that does not count.
-fn poisoned(members: &[Dense], triangle: rocsolver::Triangle) -> Vec<Dense> {
+pub(super) fn poisoned(members: &[Dense], triangle: rocsolver::Triangle) -> Vec<Dense> {
     let one = |a| {
         let mut a = half(a, triangle, NAN);
         (0..a.nrows()).for_each(|i| a[(i, i)].im = f64::NAN);
@@ -188,7 +227,8 @@ fn gesvd<T: Number>(trial: &mut Trial<'_>, algorithm: Algorithm) {
     for (member, a) in a.iter().enumerate() {
         let (u, values, vh) = (&u[member], &values[member], &vh[member]);
         // LAPACK's QR iteration drops what is within 50 epsilons in double precision.
-        let is_coarse = algorithm == Algorithm::Qr && is_double::<T>();
+        let is_coarse =
+            matches!(algorithm, Algorithm::Qr | Algorithm::HybridQr) && is_double::<T>();
         let norm = a.norm() * if is_coarse { 3.0 } else { 1.0 };
         trial.assert_orthonormal::<T>(u);
         trial.assert_orthonormal::<T>(&vh.adjoint());
