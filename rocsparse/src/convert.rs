@@ -5,23 +5,25 @@
 use std::ptr;
 
 use hip::library::refuse_capture;
-use hip::{Buffer, Resource};
+use hip::{Buffer, Resource, Slice};
 use rocblas::{Field, Matrix, MatrixMut};
 use rocsparse_sys::{
-    rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_sparse_to_dense_alg,
+    rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_indextype,
+    rocsparse_sparse_to_dense_alg,
 };
 
 use crate::dense::Layout;
 use crate::descriptor::{BASE, BY_ROWS, Properties};
 use crate::error::narrow;
-use crate::matrix::{Kind, Raw, blocks_in};
-use crate::{Bsr, Coo, Csc, Csr, Format, Result, Sparse, SparseMatrix, SparseView};
+use crate::matrix::{Described, Kind, Raw, blocks_in};
+use crate::{Bsr, Coo, Csc, Csr, Format, Result, Sparse, SparseMatrix, SparseView, format};
 
 /// The offsets, the other indices and the values of a new matrix.
-type Parts<T> = ([Buffer<i32>; 2], Buffer<T>);
+pub(crate) type Parts<T> = ([Buffer<i32>; 2], Buffer<T>);
 
 impl Sparse {
-    /// A copy of `a` as CSR. The zeros inside the blocks of a [`Bsr`] stay entries.
+    /// A copy of `a` as CSR. The zeros inside the blocks of a [`Bsr`] stay entries. A matrix with
+    /// 64-bit indices must fit 32 bits, here and in the other conversions.
     #[doc(alias("csc2csr", "coo2csr", "bsr2csr"))]
     pub fn to_csr<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr<T>> {
         refuse_capture("to_csr")?;
@@ -64,7 +66,7 @@ impl Sparse {
                     ))
                 }
             })?;
-            let indices = [rows, stream.duplicate(&a.pattern.minor)?];
+            let indices = [rows, stream.duplicate(a.pattern.minor.narrow()?)?];
             // SAFETY: rocSPARSE made them from checked indices.
             unsafe { Coo::from_trusted(a.shape(), 1, indices, stream.duplicate(a.values)?) }
         })
@@ -77,7 +79,7 @@ impl Sparse {
         a: &SparseMatrix<T, F>,
         block_size: usize,
     ) -> Result<Bsr<T>> {
-        let [lines, _] = blocks_in("to_bsr", a.shape(), block_size)?;
+        let [lines, _] = blocks_in::<i32>("to_bsr", a.shape(), block_size)?;
         let (indices, values) = self.via_csr("to_bsr", a.view(), |a| {
             if a.values.is_empty() {
                 return self.no_entries(lines);
@@ -186,11 +188,12 @@ impl Sparse {
             if dense.is_empty() {
                 return self.no_entries(shape[0]);
             }
-            let (stream, [m, n]) = (self.stream(), layout.shape);
+            let (stream, [m, n]) = (self.stream(), layout.shape.map(i64::from));
             let dense = layout.describe(dense.read_in(op)?)?;
             let offsets = stream.zeros::<i32>(shape[0] + 1)?;
-            let (major, minor) = (offsets.as_raw().cast_const(), ptr::null());
-            let sparse = Raw {
+            let (major, minor) = (offsets.as_raw().cast_const().cast(), ptr::null());
+            let sparse = Described {
+                width: rocsparse_indextype::rocsparse_indextype_i32,
                 m,
                 n,
                 nnz: 0,
@@ -259,7 +262,7 @@ impl Sparse {
     ) -> Result<R> {
         refuse_capture(operation)?;
         match a.pattern.kind {
-            Kind::Csr => convert(a),
+            Kind::Csr if !a.pattern.major.is_wide() => convert(a),
             _ => convert(self.csr_of(a)?.view()),
         }
     }
@@ -267,15 +270,23 @@ impl Sparse {
     /// `a` is not transposed.
     fn csr_of<T: Field>(&self, a: SparseView<'_, T>) -> Result<Csr<T>> {
         let (stream, pattern, rows) = (self.stream(), a.pattern, a.shape()[0]);
+        if pattern.major.is_wide() {
+            const NAME: &str = "a conversion";
+            return match pattern.kind {
+                Kind::Csc => self.to_csr::<T, format::Csc>(&self.narrowed(NAME, a)?),
+                Kind::Coo => self.to_csr::<T, format::Coo>(&self.narrowed(NAME, a)?),
+                Kind::Csr | Kind::Bsr => self.narrowed(NAME, a),
+            };
+        }
         let with_offsets = |offsets| -> Result<Parts<T>> {
             Ok((
-                [offsets, stream.duplicate(&pattern.minor)?],
+                [offsets, stream.duplicate(pattern.minor.narrow()?)?],
                 stream.duplicate(a.values)?,
             ))
         };
         let (indices, values) = match pattern.kind {
             _ if a.values.is_empty() => self.no_entries(rows)?,
-            Kind::Csr => with_offsets(stream.duplicate(&pattern.major)?)?,
+            Kind::Csr => with_offsets(stream.duplicate(pattern.major.narrow()?)?)?,
             Kind::Csc => self.flip(a)?,
             Kind::Coo => with_offsets(self.with_raw(|handle, op| {
                 let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
@@ -330,27 +341,38 @@ impl Sparse {
 
     /// Compresses a CSR matrix by columns, or a CSC one by rows.
     fn flip<T: Field>(&self, a: SparseView<'_, T>) -> Result<Parts<T>> {
+        let lines = if a.pattern.kind == Kind::Csc {
+            a.t()
+        } else {
+            a
+        };
+        let indices = [
+            a.pattern.major.narrow()?.as_slice(),
+            a.pattern.minor.narrow()?.as_slice(),
+        ];
+        // SAFETY: they are checked.
+        unsafe { self.flip_parts(lines.shape(), indices, a.values) }
+    }
+
+    /// The transpose of a CSR matrix, with sorted rows.
+    ///
+    /// # Safety
+    ///
+    /// The parts are those of a matrix of this shape, but for the order within each row.
+    pub(crate) unsafe fn flip_parts<T: Field>(
+        &self,
+        shape: [usize; 2],
+        [major, minor]: [Slice<'_, i32>; 2],
+        values: Slice<'_, T>,
+    ) -> Result<Parts<T>> {
+        let ([m, n], nnz) = (shape.map(|size| size as i32), values.len() as i32);
         self.with_raw(|handle, op| {
-            let Raw {
-                m,
-                n,
-                nnz,
-                major,
-                minor,
-            } = a.pattern.read_in(op)?;
-            let (m, n) = if a.pattern.kind == Kind::Csc {
-                (n, m)
-            } else {
-                (m, n)
-            };
+            let (major, minor) = (op.read(major)?, op.read(minor)?);
             if nnz == 0 {
                 return self.no_entries(n as usize);
             }
-            let (from, numeric) = (
-                op.read(a.values)?,
-                rocsparse_action::rocsparse_action_numeric,
-            );
-            let ([offsets, indices], values) = self.room::<T>(n as usize, a.values.len())?;
+            let (from, numeric) = (op.read(values)?, rocsparse_action::rocsparse_action_numeric);
+            let ([offsets, indices], values) = self.room::<T>(n as usize, nnz as usize)?;
             let mut bytes = 0;
             // SAFETY: the indices are checked, and the result and the workspace have their sizes.
             unsafe {

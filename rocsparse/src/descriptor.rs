@@ -59,6 +59,7 @@ macro_rules! descriptors {
 descriptors! {
     DenseVector(rocsparse_dnvec_descr), rocsparse_destroy_dnvec_descr;
     DenseMatrix(rocsparse_dnmat_descr), rocsparse_destroy_dnmat_descr;
+    VectorDescriptor(rocsparse_spvec_descr), rocsparse_destroy_spvec_descr;
     /// It holds an [`Info`], so it too belongs in a `Resource`.
     SparseDescriptor(rocsparse_spmat_descr), rocsparse_destroy_spmat_descr;
     /// Which part of a matrix counts.

@@ -30,3 +30,13 @@ pub(crate) fn narrow(operation: &'static str, what: &str, count: usize) -> Resul
         Error::unsupported(operation, reason)
     })
 }
+
+/// Refuses a count for which a kernel cannot have a thread each. With 64-bit indices too, some take
+/// a thread's number in 32 bits for an index.
+pub(crate) fn widely(operation: &'static str, what: &str, count: usize) -> Result<()> {
+    if count as u64 > (1 << 32) - 2048 {
+        let reason = format_args!("{count} {what} are too many for rocSPARSE's kernels");
+        return Err(Error::unsupported(operation, reason));
+    }
+    Ok(())
+}

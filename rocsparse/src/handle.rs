@@ -81,8 +81,9 @@ impl Sparse {
         })
     }
 
+    /// As [`with_raw`](Self::with_raw), in either pointer mode.
     #[inline]
-    fn submit<'env, R>(
+    pub(crate) fn submit<'env, R>(
         &'env self,
         scalars_on_device: bool,
         enqueue: impl FnOnce(rocsparse_handle, &mut Op<'env>) -> Result<R>,

@@ -15,6 +15,7 @@
 //!
 //! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`]) have their indices checked once, when
 //!   made, and then only read, so no routine can leave a buffer. Their values stay writable.
+//!   So it is with a [`SparseVector`], and with the 64-bit indices of [`Csr64`], [`Csc64`] and [`Coo64`].
 //! - **Dense operands and factors** are those of `rocblas`: buffers, [`Matrix`] views in either
 //!   order, and [`Factor`].
 //! - **Routines** are methods of [`Sparse`]. Products and solves only queue work, and can be captured
@@ -35,19 +36,27 @@ mod descriptor;
 mod handle;
 mod matrix;
 mod product;
+mod reorder;
 mod solve;
+mod sum;
+mod vector;
+mod width;
 mod zero_pivot;
 
 pub use descriptor::Diagonal;
 pub use error::{Error, Result};
 pub use handle::Sparse;
 pub use hip::{ErrorKind, Version};
-pub use matrix::{Bsr, Coo, Csc, Csr, Format, Index, SparseMatrix, SparseView, format};
+pub use matrix::{
+    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Format, Index, SparseMatrix, SparseView, format,
+};
 pub use product::SpmvPlan;
+pub use reorder::{Colouring, Permutation};
 pub use rocblas::{
     Complex, Complex32, Complex64, Factor, Field, Matrix, MatrixMut, Order, Triangle, Vector,
     VectorMut, View, ViewMut,
 };
 pub use rocsparse_sys as sys;
-pub use solve::{Preconditioner, TriangularSolver};
+pub use solve::{BlockPreconditioner, Pivoting, Preconditioner, TriangularSolver};
+pub use vector::SparseVector;
 pub use zero_pivot::{PivotFault, ZeroPivot};

@@ -28,6 +28,20 @@ macro_rules! typed {
     };
 }
 
+/// As `call!`, with each argument cast to its C type, which must hold it.
+macro_rules! cast_call {
+    ($name:ident => ($($argument:expr),*)) => {
+        call!($name($(($argument) as _),*))
+    };
+}
+
+/// As `typed!`, with the casts of `cast_call!`.
+macro_rules! cast_typed {
+    ($T:ty, $name:ident => ($($argument:expr),*)) => {
+        typed!($T, $name($(($argument) as _),*))
+    };
+}
+
 /// The letter that an element type has in the names of functions.
 pub(crate) enum Letter {
     S,

@@ -5,7 +5,7 @@ use rocblas::{Factor, Field};
 
 use super::KERNELS;
 use crate::matrix::Pattern;
-use crate::scalar::kernel_type;
+use crate::scalar::{kernel_type, widen};
 use crate::{Error, Result};
 
 /// Each thread of the last workgroup reads a row's offsets, whether or not there is such a row.
@@ -24,7 +24,7 @@ pub(crate) struct Adaptive {
 
 impl Adaptive {
     pub(crate) fn new(stream: &Stream, pattern: &Pattern) -> Result<Self> {
-        let mut offsets = stream.download(&pattern.major)?;
+        let mut offsets = stream.download(pattern.major.narrow()?)?;
         let has_long_row = offsets.windows(2).any(|row| row[1] - row[0] > SHORT_ROW);
         offsets.extend([pattern.minor.len() as i32; WORKGROUP]);
         Ok(Self {
@@ -40,6 +40,7 @@ impl Adaptive {
 ///
 /// `op` is on `stream`, and has given `y` for writing `len` elements.
 pub(crate) unsafe fn scale<'a, T: Field>(
+    routine: &'static str,
     stream: &Stream,
     op: &mut Op<'a>,
     beta: Factor<'a, T>,
@@ -48,10 +49,13 @@ pub(crate) unsafe fn scale<'a, T: Field>(
 ) -> Result<()> {
     let mut on_device = std::ptr::null();
     if let Some(beta) = beta.on_device() {
-        Error::ensure_len("spmv", "a factor", beta.len(), 1)?;
+        Error::ensure_len(routine, "a factor", beta.len(), 1)?;
         on_device = op.read(beta)?;
     }
     let on_host = beta.on_host().unwrap_or_else(T::zeroed);
+    if len == 0 || widen(on_host) == 1.0.into() {
+        return Ok(());
+    }
     let kernel = KERNELS.get(stream.device(), "scale", &[kernel_type::<T>()])?;
     let mut launch = kernel.on(stream);
     launch.raw_arg(on_device).arg(on_host).raw_arg(y).arg(len);

@@ -25,13 +25,15 @@ template <class R> __device__ Complex<R> shifted(Complex<R> x, int by) {
 
 // Scales each equation's coefficients: a row of the matrix, or a column if it is transposed.
 template <class T>
-__global__ void scale_equations(size_t rows, const int* offsets, const int* columns, const int* diagonal,
+__global__ void scale_equations(size_t rows, int block, const int* offsets, const int* columns, const int* diagonal,
                                 int is_transposed, const T* values, T* scaled) {
     constexpr int LANES = 8;
     for (size_t thread = first_index(); thread < rows * LANES; thread += index_step()) {
-        size_t row = thread / LANES;
-        for (size_t at = offsets[row] + thread % LANES; at < offsets[row + 1]; at += LANES)
-            scaled[at] = shifted(values[at], shift_for(values[diagonal[is_transposed ? columns[at] : row]]));
+        unsigned row = thread / LANES, line = row / block, within = row - line * block;
+        for (unsigned entry = offsets[line] + thread % LANES; entry < offsets[line + 1]; entry += LANES) {
+            for (unsigned j = 0, at = (entry * block + within) * block; j < block; j++, at++)
+                scaled[at] = shifted(values[at], shift_for(values[diagonal[is_transposed ? columns[entry] * block + j : row]]));
+        }
     }
 }
 

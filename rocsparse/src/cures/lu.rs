@@ -1,13 +1,11 @@
 //! ILU(0) divides by a complex pivot through the square of its size, which overflows or vanishes
 //! long before the pivot does.
 
-use std::ops::Range;
-
 use rocblas::{Complex64, Field};
 
 use crate::scalar::{is_complex, nearest, widen};
 use crate::solve::{Method, Rows, factorise};
-use crate::{Csr, Result, Sparse};
+use crate::{Format, Result, Sparse, SparseMatrix};
 
 /// Overwrites `a`, whose indices are `rows`, with its ILU(0).
 ///
@@ -15,8 +13,12 @@ use crate::{Csr, Result, Sparse};
 ///
 /// # Safety
 ///
-/// It is square, and has its whole diagonal.
-pub(crate) unsafe fn factor<T: Field>(sparse: &Sparse, rows: &Rows, a: &mut Csr<T>) -> Result<()> {
+/// It is a square CSR or BSR matrix, and has its whole diagonal.
+pub(crate) unsafe fn factor<T: Field, F: Format>(
+    sparse: &Sparse,
+    rows: &Rows,
+    a: &mut SparseMatrix<T, F>,
+) -> Result<()> {
     let stream = sparse.stream();
     let values = match is_complex::<T>() {
         true => stream.download(a.values())?,
@@ -29,14 +31,13 @@ pub(crate) unsafe fn factor<T: Field>(sparse: &Sparse, rows: &Rows, a: &mut Csr<
         return unsafe { factorise(sparse, Method::Lu, a) };
     }
 
-    let places = || {
-        let of_row = |(i, row): (usize, Range<usize>)| {
-            rows.columns[row].iter().map(move |&j| (i, j as usize))
-        };
-        rows.ranges().enumerate().flat_map(of_row)
-    };
-    let largest_of_row = |row: Range<usize>| exponents[row].iter().flatten().max();
-    let of_rows = Vec::from_iter(rows.ranges().map(|row| *largest_of_row(row).unwrap_or(&0)));
+    let (block, [size, _]) = (a.pattern.block, a.shape());
+    let places = || rows.places(block);
+    let mut of_rows = vec![None; size];
+    for ((i, _), &exponent) in places().zip(&exponents) {
+        of_rows[i] = of_rows[i].max(exponent);
+    }
+    let of_rows = Vec::from_iter(of_rows.into_iter().map(Option::unwrap_or_default));
     let mut of_columns = vec![None; of_rows.len()];
     for ((i, j), exponent) in places().zip(&exponents) {
         of_columns[j] = of_columns[j].max(exponent.map(|it| it - of_rows[i]));

@@ -3,6 +3,7 @@
 //! All versions need them, but for the rows that [`cholesky`] adds before rocSPARSE 4.6.
 
 pub(crate) mod adaptive;
+pub(crate) mod bands;
 pub(crate) mod cholesky;
 pub(crate) mod lu;
 pub(crate) mod pivots;

@@ -12,6 +12,8 @@ use crate::scalar::{is_complex, kernel_type};
 /// A triangular system with a stored diagonal, in an open operation.
 pub(crate) struct System<T> {
     pub(crate) pattern: Raw,
+    /// The side of an entry.
+    pub(crate) block: usize,
     pub(crate) is_transposed: bool,
     /// The position of each pivot among the values.
     pub(crate) diagonal: *const i32,
@@ -44,7 +46,7 @@ impl<T: Field> System<T> {
             },
             of,
         ) = (self.pattern, [kernel_type::<T>()]);
-        let (rows, [down, across]) = (m as usize, self.strides);
+        let (rows, [down, across]) = (m as usize * self.block, self.strides);
         let mut launch = KERNELS
             .get(stream.device(), "prepare_sides", &of)?
             .on(stream);
@@ -56,11 +58,15 @@ impl<T: Field> System<T> {
         if !is_complex::<T>() {
             return Ok(None);
         }
-        let scaled = stream.alloc::<T>(nnz as usize)?;
+        let scaled = stream.alloc::<T>(nnz as usize * self.block * self.block)?;
         let mut launch = KERNELS
             .get(stream.device(), "scale_equations", &of)?
             .on(stream);
-        launch.arg(rows).raw_arg(major).raw_arg(minor);
+        launch
+            .arg(rows)
+            .arg(self.block as i32)
+            .raw_arg(major)
+            .raw_arg(minor);
         launch
             .raw_arg(self.diagonal)
             .arg(i32::from(self.is_transposed));

@@ -4,35 +4,45 @@ use std::fmt::Display;
 
 use hip::Pod;
 
-use crate::error::narrow;
+use super::Stored;
 use crate::{Error, Result};
 
-/// An integer type that indices can be given in. On the GPU they are kept as `i32`.
+/// An integer type that indices can be given in. On the GPU they are kept as `i32`, or as `i64`
+/// in the formats that say so.
 pub trait Index: Pod + Display + TryInto<i32> + Sealed {}
 
-pub trait Sealed {}
+pub trait Sealed {
+    fn wide(self) -> Option<i64>;
+}
 
 macro_rules! indices {
     ($($type:ty),*) => {$(
         impl Index for $type {}
-        impl Sealed for $type {}
+        impl Sealed for $type {
+            fn wide(self) -> Option<i64> {
+                i64::try_from(self).ok()
+            }
+        }
     )*};
 }
 
 indices!(i16, u16, i32, u32, i64, u64, isize, usize);
 
-/// Narrows indices, each of which must be below `end`.
-pub(super) fn below(
+/// Converts indices, each of which must be below `end`.
+pub(super) fn below<S: Stored>(
     operation: &'static str,
     name: &str,
     indices: &[impl Index],
     end: usize,
-) -> Result<Vec<i32>> {
-    narrow(operation, name, indices.len())?;
-    let is_inside = |index: &i32| usize::try_from(*index).is_ok_and(|index| index < end);
+) -> Result<Vec<S>> {
+    let is_inside = |index: &i64| usize::try_from(*index).is_ok_and(|index| index < end);
     (indices.iter().enumerate())
         .map(|(at, &index)| {
-            index.try_into().ok().filter(is_inside).ok_or_else(|| {
+            let stored = index
+                .wide()
+                .filter(is_inside)
+                .and_then(|it| S::try_from(it).ok());
+            stored.ok_or_else(|| {
                 let reason = format_args!("{name}[{at}] is {index}, outside 0..{end}");
                 Error::invalid(operation, reason)
             })
@@ -41,30 +51,31 @@ pub(super) fn below(
 }
 
 /// Checks the offsets of `lines` rows or columns, and the indices within each.
-pub(super) fn compressed(
+pub(super) fn compressed<S: Stored>(
     operation: &'static str,
     [lines, line_len]: [usize; 2],
     offsets: &[impl Index],
     name: &str,
     indices: &[impl Index],
-) -> Result<[Vec<i32>; 2]> {
+) -> Result<[Vec<S>; 2]> {
     let refuse = |reason| Err(Error::invalid(operation, reason));
     Error::ensure_len(operation, "offsets", offsets.len(), lines + 1)?;
-    let indices = below(operation, name, indices, line_len)?;
+    S::ensure_entries(operation, name, indices.len())?;
+    let indices = below::<S>(operation, name, indices, line_len)?;
     let count = indices.len();
-    let offsets = below(operation, "offsets", offsets, count + 1)?;
+    let offsets = below::<S>(operation, "offsets", offsets, count + 1)?;
     let (first, last) = (offsets[0], offsets[lines]);
-    if first != 0 || last as usize != count {
+    if first.place() != 0 || last.place() != count {
         return refuse(format!(
             "offsets run from {first} to {last}, not from 0 to {count}"
         ));
     }
     for (line, &[start, end]) in offsets.array_windows().enumerate() {
-        let Some(within) = indices.get(start as usize..end as usize) else {
+        let Some(within) = indices.get(start.place()..end.place()) else {
             return refuse(format!("offsets[{}] falls from {start} to {end}", line + 1));
         };
         if let Some(before) = within.array_windows().position(|[a, b]| a >= b) {
-            let at = start as usize + before + 1;
+            let at = start.place() + before + 1;
             let (index, before) = (indices[at], indices[at - 1]);
             return refuse(format!(
                 "{name}[{at}] is {index} after {before}, but they must rise"
@@ -75,16 +86,17 @@ pub(super) fn compressed(
 }
 
 /// Checks a row and a column for each entry.
-pub(super) fn coordinates(
+pub(super) fn coordinates<S: Stored>(
     operation: &'static str,
     shape: [usize; 2],
     rows: &[impl Index],
     columns: &[impl Index],
-) -> Result<[Vec<i32>; 2]> {
+) -> Result<[Vec<S>; 2]> {
+    S::ensure_size(operation, "entries", rows.len())?;
     Error::ensure_len(operation, "columns", columns.len(), rows.len())?;
-    let rows = below(operation, "rows", rows, shape[0])?;
-    let columns = below(operation, "columns", columns, shape[1])?;
-    let place = |at: usize| (rows[at], columns[at]);
+    let rows = below::<S>(operation, "rows", rows, shape[0])?;
+    let columns = below::<S>(operation, "columns", columns, shape[1])?;
+    let place = |at: usize| (rows[at].place(), columns[at].place());
     if let Some(at) = (1..rows.len()).find(|&at| place(at - 1) >= place(at)) {
         let (before, place) = (place(at - 1), place(at));
         let reason = format_args!(
@@ -95,6 +107,32 @@ pub(super) fn coordinates(
     Ok([rows, columns])
 }
 
+/// Checks the indices of a vector of `len` elements.
+pub(crate) fn rising<S: Stored>(
+    operation: &'static str,
+    indices: &[impl Index],
+    len: usize,
+) -> Result<Vec<S>> {
+    S::ensure_size(operation, "elements", len)?;
+    let [_, indices] = compressed(operation, [1, len], &[0, indices.len()], "indices", indices)?;
+    Ok(indices)
+}
+
+/// Checks that an order names each of its places once.
+pub(crate) fn permutation(operation: &'static str, order: &[impl Index]) -> Result<Vec<i32>> {
+    i32::ensure_size(operation, "places", order.len())?;
+    let order = below::<i32>(operation, "order", order, order.len())?;
+    let mut is_taken = vec![false; order.len()];
+    let is_repeat = |place: &i32| std::mem::replace(&mut is_taken[place.place()], true);
+    match order.iter().position(is_repeat) {
+        Some(at) => Err(Error::invalid(
+            operation,
+            format_args!("order[{at}] is {} again", order[at]),
+        )),
+        None => Ok(order),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,7 +140,8 @@ mod tests {
     #[test]
     fn each_fault_of_compressed_indices_is_named() {
         let check = |offsets: &[i64], columns: &[i64]| {
-            compressed("new", [3, 4], offsets, "columns", columns).map_err(|it| it.to_string())
+            compressed::<i32>("new", [3, 4], offsets, "columns", columns)
+                .map_err(|it| it.to_string())
         };
         assert!(check(&[0, 2, 2, 3], &[1, 3, 0]).is_ok());
         let faults: [(&[i64], &[i64], &str); 10] = [
@@ -125,8 +164,9 @@ mod tests {
 
     #[test]
     fn coordinates_must_rise_within_the_shape() {
-        let is_ok =
-            |rows: &[u32], columns: &[u32]| coordinates("new", [2, 3], rows, columns).is_ok();
+        let is_ok = |rows: &[u32], columns: &[u32]| {
+            coordinates::<i32>("new", [2, 3], rows, columns).is_ok()
+        };
         assert!(is_ok(&[0, 0, 1], &[1, 2, 0]) && is_ok(&[], &[]));
         assert!(!is_ok(&[1, 0], &[0, 1]) && !is_ok(&[0, 0], &[1, 1]));
         assert!(!is_ok(&[2], &[0]) && !is_ok(&[0], &[3]) && !is_ok(&[0, 1], &[0]));

@@ -10,11 +10,13 @@ pub(super) use private::Sealed;
 mod private {
     pub trait Sealed {
         const KIND: super::Kind;
+        /// Whether its indices have 64 bits.
+        const IS_WIDE: bool;
     }
 }
 
 macro_rules! formats {
-    ($($name:ident),*) => {$(
+    ($($name:ident: $kind:ident, $is_wide:literal;)*) => {$(
         #[doc = concat!("The format of a [`", stringify!($name), "`](crate::", stringify!($name), ") matrix.")]
         #[derive(Debug)]
         pub enum $name {}
@@ -22,9 +24,18 @@ macro_rules! formats {
         impl Format for $name {}
 
         impl Sealed for $name {
-            const KIND: Kind = Kind::$name;
+            const KIND: Kind = Kind::$kind;
+            const IS_WIDE: bool = $is_wide;
         }
     )*};
 }
 
-formats!(Csr, Csc, Coo, Bsr);
+formats! {
+    Csr: Csr, false;
+    Csc: Csc, false;
+    Coo: Coo, false;
+    Bsr: Bsr, false;
+    Csr64: Csr, true;
+    Csc64: Csc, true;
+    Coo64: Coo, true;
+}

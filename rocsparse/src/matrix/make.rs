@@ -6,8 +6,9 @@ use hip::library::refuse_capture;
 use hip::{Slice, Stream};
 use rocblas::Field;
 
-use super::{Bsr, Coo, Csc, Csr, Format, Index, Kind, SparseMatrix, check};
-use crate::error::narrow;
+use super::{
+    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Format, Index, Kind, SparseMatrix, Stored, check,
+};
 use crate::{Error, Result};
 
 pub(super) enum Values<'a, T> {
@@ -19,19 +20,32 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
     pub(super) fn checked(
         operation: &'static str,
         stream: &Stream,
+        size: ([usize; 2], usize),
+        indices: (&[impl Index], &[impl Index]),
+        values: Values<'_, T>,
+    ) -> Result<Self> {
+        match const { F::IS_WIDE } {
+            true => Self::checked_as::<i64>(operation, stream, size, indices, values),
+            false => Self::checked_as::<i32>(operation, stream, size, indices, values),
+        }
+    }
+
+    fn checked_as<S: Stored>(
+        operation: &'static str,
+        stream: &Stream,
         (shape, block): ([usize; 2], usize),
         (major, minor): (&[impl Index], &[impl Index]),
         values: Values<'_, T>,
     ) -> Result<Self> {
         refuse_capture(operation)?;
-        let [m, n] = blocks_in(operation, shape, block)?;
-        let [major, minor] = match F::KIND {
+        let [m, n] = blocks_in::<S>(operation, shape, block)?;
+        let [major, minor]: [Vec<S>; 2] = match F::KIND {
             Kind::Csr | Kind::Bsr => check::compressed(operation, [m, n], major, "columns", minor)?,
             Kind::Csc => check::compressed(operation, [n, m], major, "rows", minor)?,
             Kind::Coo => check::coordinates(operation, shape, major, minor)?,
         };
         let count = minor.len().saturating_mul(block).saturating_mul(block);
-        narrow(operation, "values", count)?;
+        S::ensure_entries(operation, "values", count)?;
         let values = match values {
             Values::Host(values) => stream.upload(values)?,
             Values::Device(values) => stream.duplicate(values)?,
@@ -69,7 +83,10 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
         T: Add<Output = T>,
     {
         const NAME: &str = "from_triplets";
-        let [m, n] = blocks_in(NAME, shape, 1)?;
+        let [m, n] = match F::IS_WIDE {
+            true => blocks_in::<i64>(NAME, shape, 1)?,
+            false => blocks_in::<i32>(NAME, shape, 1)?,
+        };
         if let Some((i, j, _)) = entries.iter().find(|(i, j, _)| *i >= m || *j >= n) {
             let reason = format_args!("({i}, {j}) is outside a {m}x{n} matrix");
             return Err(Error::invalid(NAME, reason));
@@ -137,14 +154,14 @@ impl<T: Field> Bsr<T> {
 }
 
 /// The shape in blocks.
-pub(crate) fn blocks_in(
+pub(crate) fn blocks_in<S: Stored>(
     operation: &'static str,
     [m, n]: [usize; 2],
     block: usize,
 ) -> Result<[usize; 2]> {
-    narrow(operation, "rows", m)?;
-    narrow(operation, "columns", n)?;
-    narrow(operation, "values in a block", block.saturating_mul(block))?;
+    S::ensure_size(operation, "rows", m)?;
+    S::ensure_size(operation, "columns", n)?;
+    S::ensure_size(operation, "values in a block", block.saturating_mul(block))?;
     if block == 0 || m % block != 0 || n % block != 0 {
         let reason = format_args!("blocks of {block}x{block} do not tile a {m}x{n} matrix");
         return Err(Error::invalid(operation, reason));
@@ -203,4 +220,7 @@ constructors! {
     Csr(offsets, columns) = "rocsparse_create_csr_descr";
     Csc(offsets, rows) = "rocsparse_create_csc_descr";
     Coo(rows, columns) = "rocsparse_create_coo_descr";
+    Csr64(offsets, columns) = "rocsparse_create_csr_descr";
+    Csc64(offsets, rows) = "rocsparse_create_csc_descr";
+    Coo64(rows, columns) = "rocsparse_create_coo_descr";
 }

@@ -1,7 +1,8 @@
 //! Sparse matrices on the GPU.
 
-mod check;
+pub(crate) mod check;
 pub mod format;
+mod indices;
 mod make;
 mod pattern;
 #[cfg(feature = "sprs")]
@@ -16,8 +17,9 @@ use std::sync::Arc;
 pub use check::Index;
 pub use format::Format;
 use hip::{Buffer, Slice, SliceMut, Stream};
+pub(crate) use indices::{Indices, Stored};
 pub(crate) use make::blocks_in;
-pub(crate) use pattern::{Kind, Pattern, Raw};
+pub(crate) use pattern::{Described, Kind, Pattern, Raw};
 use rocblas::Field;
 pub use view::SparseView;
 
@@ -35,7 +37,17 @@ pub type Coo<T> = SparseMatrix<T, format::Coo>;
 /// Block sparse rows: a [`Csr`] matrix whose entries are dense square blocks, each row-major.
 pub type Bsr<T> = SparseMatrix<T, format::Bsr>;
 
-/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`] or [`Bsr`].
+/// A [`Csr`] matrix with 64-bit indices, as PyTorch has them. It may have any number of entries, and
+/// nearly 2³² rows and columns.
+pub type Csr64<T> = SparseMatrix<T, format::Csr64>;
+
+/// A [`Csc`] matrix with the indices of a [`Csr64`].
+pub type Csc64<T> = SparseMatrix<T, format::Csc64>;
+
+/// A [`Coo`] matrix with 64-bit indices. It may have nearly 2³² rows, columns and entries.
+pub type Coo64<T> = SparseMatrix<T, format::Coo64>;
+
+/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`] or [`Bsr`], or a 64-bit form of one.
 ///
 /// Its indices start at zero, and are in range, sorted and distinct. They were checked when it was
 /// made and cannot change; any stream of the GPU reads them without a fence. Its values are an
@@ -51,11 +63,11 @@ pub struct SparseMatrix<T: Field, F: Format> {
 impl<T: Field, F: Format> SparseMatrix<T, F> {
     /// # Safety
     ///
-    /// As for [`Pattern::new`], and there is a value for each place.
-    pub(crate) unsafe fn from_trusted(
+    /// As for [`Pattern::new`], there is a value for each place, and `S` has the format's width.
+    pub(crate) unsafe fn from_trusted<S: Stored>(
         shape: [usize; 2],
         block: usize,
-        indices: [Buffer<i32>; 2],
+        indices: [Buffer<S>; 2],
         values: Buffer<T>,
     ) -> Result<Self> {
         Ok(Self {
@@ -135,33 +147,48 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
 }
 
 macro_rules! indices {
-    ($($matrix:ident: $($(#[$about:meta])* $name:ident = $field:ident),*;)*) => {$(
+    ($($matrix:ident($index:ty): $($(#[$about:meta])* $name:ident = $field:ident),*;)*) => {$(
         impl<T: Field> $matrix<T> {$(
             $(#[$about])*
-            pub fn $name(&self) -> Slice<'_, i32> {
-                self.pattern.$field.as_slice()
+            pub fn $name(&self) -> Slice<'_, $index> {
+                self.pattern.$field.of_format()
             }
         )*}
     )*};
 }
 
 indices! {
-    Csr:
+    Csr(i32):
         /// Where each row starts, and the last one ends.
         offsets = major,
         /// The column of each value.
         columns = minor;
-    Csc:
+    Csc(i32):
         /// Where each column starts, and the last one ends.
         offsets = major,
         /// The row of each value.
         rows = minor;
-    Coo:
+    Coo(i32):
         /// The row of each value.
         rows = major,
         /// The column of each value.
         columns = minor;
-    Bsr:
+    Csr64(i64):
+        /// Where each row starts, and the last one ends.
+        offsets = major,
+        /// The column of each value.
+        columns = minor;
+    Csc64(i64):
+        /// Where each column starts, and the last one ends.
+        offsets = major,
+        /// The row of each value.
+        rows = minor;
+    Coo64(i64):
+        /// The row of each value.
+        rows = major,
+        /// The column of each value.
+        columns = minor;
+    Bsr(i32):
         /// Where each row of blocks starts, and the last one ends.
         offsets = major,
         /// The column of each block, counted in blocks.
@@ -177,7 +204,12 @@ impl<T: Field> Bsr<T> {
 
 impl<T: Field, F: Format> fmt::Debug for SparseMatrix<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [rows, columns] = self.shape();
-        write!(f, "{:?}({rows}x{columns}, {} values)", F::KIND, self.nnz())
+        let ([rows, columns], width) = (self.shape(), if F::IS_WIDE { "64" } else { "" });
+        write!(
+            f,
+            "{:?}{width}({rows}x{columns}, {} values)",
+            F::KIND,
+            self.nnz()
+        )
     }
 }

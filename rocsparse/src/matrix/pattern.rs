@@ -1,11 +1,13 @@
 //! Where a matrix has entries: the part that kernels trust.
 
+use std::ffi::c_void;
 use std::sync::Mutex;
 
-use hip::{Buffer, Frozen, Op, Resource};
+use hip::{Buffer, Op, Resource};
 use rocblas::Field;
 use rocsparse_sys::{rocsparse_indextype, rocsparse_spmat_descr};
 
+use super::{Indices, Stored};
 use crate::Result;
 use crate::descriptor::{BASE, BY_ROWS, SparseDescriptor};
 use crate::handle::lock;
@@ -20,7 +22,7 @@ pub enum Kind {
     Bsr,
 }
 
-/// Indices that are in range, sorted and distinct, of a matrix whose counts all fit an `i32`.
+/// Indices that are in range, sorted and distinct, of a matrix whose counts all fit their type.
 ///
 /// They are frozen and their buffers were never lent for writing, so they stay so.
 #[derive(Debug)]
@@ -31,14 +33,15 @@ pub(crate) struct Pattern {
     /// The side of a block, which is 1 but for BSR.
     pub(crate) block: usize,
     /// The offsets, or COO's rows.
-    pub(crate) major: Frozen<i32>,
-    pub(crate) minor: Frozen<i32>,
+    pub(crate) major: Indices,
+    pub(crate) minor: Indices,
+    device: hip::Device,
     /// Made on first use and kept, since to destroy one may wait for the device. All matrices that
     /// share a pattern have one element type.
     descriptor: Mutex<Option<Resource<SparseDescriptor>>>,
 }
 
-/// A pattern as the C functions take it, for one operation. Its counts are of blocks.
+/// A pattern with 32-bit indices as the typed C functions take it, for one operation. Its counts are of blocks.
 #[derive(Clone, Copy)]
 pub(crate) struct Raw {
     pub(crate) m: i32,
@@ -48,22 +51,34 @@ pub(crate) struct Raw {
     pub(crate) minor: *const i32,
 }
 
+/// The same for a descriptor, which takes either width.
+#[derive(Clone, Copy)]
+pub(crate) struct Described {
+    pub(crate) m: i64,
+    pub(crate) n: i64,
+    pub(crate) nnz: i64,
+    pub(crate) major: *const c_void,
+    pub(crate) minor: *const c_void,
+    pub(crate) width: rocsparse_indextype,
+}
+
 impl Pattern {
     /// # Safety
     ///
     /// The indices are as the type promises, once the work that is queued on them is done.
-    pub(crate) unsafe fn new(
+    pub(crate) unsafe fn new<S: Stored>(
         kind: Kind,
         shape: [usize; 2],
         block: usize,
-        [major, minor]: [Buffer<i32>; 2],
+        [major, minor]: [Buffer<S>; 2],
     ) -> Result<Self> {
         Ok(Self {
             kind,
             shape,
             block,
-            major: major.freeze()?,
-            minor: minor.freeze()?,
+            device: major.stream().device(),
+            major: Indices::freeze(major)?,
+            minor: Indices::freeze(minor)?,
             descriptor: Mutex::default(),
         })
     }
@@ -80,8 +95,21 @@ impl Pattern {
             m,
             n,
             nnz: self.minor.len() as i32,
-            major: op.read(&self.major)?,
-            minor: op.read(&self.minor)?,
+            major: op.read(self.major.narrow()?)?,
+            minor: op.read(self.minor.narrow()?)?,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn described<'env>(&'env self, op: &mut Op<'env>) -> Result<Described> {
+        let [m, n] = self.shape.map(|size| (size / self.block) as i64);
+        Ok(Described {
+            m,
+            n,
+            nnz: self.minor.len() as i64,
+            major: self.major.read_in(op)?,
+            minor: self.minor.read_in(op)?,
+            width: self.major.raw_type(),
         })
     }
 
@@ -93,12 +121,12 @@ impl Pattern {
         values: *const T,
         call: impl FnOnce(rocsparse_spmat_descr) -> Result<()>,
     ) -> Result<()> {
-        let (raw, mut kept) = (self.read_in(op)?, lock(&self.descriptor));
+        let (raw, mut kept) = (self.described(op)?, lock(&self.descriptor));
         let descriptor = match &mut *kept {
             Some(descriptor) => descriptor,
             empty => {
                 let descriptor = raw.describe(self.kind, self.block, values)?;
-                empty.insert(Resource::new(self.major.device(), descriptor))
+                empty.insert(Resource::new(self.device, descriptor))
             }
         };
         if raw.nnz > 0 {
@@ -110,28 +138,29 @@ impl Pattern {
     }
 }
 
-impl Raw {
+impl Described {
     pub(crate) fn describe<T: Field>(
         self,
         kind: Kind,
         block: usize,
         values: *const T,
     ) -> Result<SparseDescriptor> {
-        const I32: rocsparse_indextype = rocsparse_indextype::rocsparse_indextype_i32;
-        let [m, n, nnz] = [self.m, self.n, self.nnz].map(i64::from);
-        let [major, minor] = [self.major, self.minor].map(|at| at.cast_mut().cast());
+        let Self {
+            m, n, nnz, width, ..
+        } = self;
+        let [major, minor] = [self.major, self.minor].map(<*const _>::cast_mut);
         let (values, of) = (values.cast_mut().cast(), datatype::<T>());
         // SAFETY: rocSPARSE writes one descriptor, and only notes the addresses.
         unsafe {
             SparseDescriptor::new(|raw| match kind {
                 Kind::Csr => call!(rocsparse_create_csr_descr(
-                    raw, m, n, nnz, major, minor, values, I32, I32, BASE, of
+                    raw, m, n, nnz, major, minor, values, width, width, BASE, of
                 )),
                 Kind::Csc => call!(rocsparse_create_csc_descr(
-                    raw, m, n, nnz, major, minor, values, I32, I32, BASE, of
+                    raw, m, n, nnz, major, minor, values, width, width, BASE, of
                 )),
                 Kind::Coo => call!(rocsparse_create_coo_descr(
-                    raw, m, n, nnz, major, minor, values, I32, BASE, of
+                    raw, m, n, nnz, major, minor, values, width, BASE, of
                 )),
                 Kind::Bsr => call!(rocsparse_create_bsr_descr(
                     raw,
@@ -143,8 +172,8 @@ impl Raw {
                     major,
                     minor,
                     values,
-                    I32,
-                    I32,
+                    width,
+                    width,
                     BASE,
                     of
                 )),

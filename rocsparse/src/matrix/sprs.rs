@@ -39,9 +39,8 @@ macro_rules! conversions {
 
             /// Downloads it as a matrix of `sprs`, in the same storage order.
             pub fn to_sprs(&self) -> Result<CsMat<T>> {
-                let widen = |indices: Vec<i32>| indices.into_iter().map(|i| i as usize).collect();
-                let offsets = widen(self.pattern.major.to_vec()?);
-                let indices = widen(self.pattern.minor.to_vec()?);
+                let offsets = self.pattern.major.download(self.values.stream())?;
+                let indices = self.pattern.minor.download(self.values.stream())?;
                 CsMat::$try_new(self.shape().into(), offsets, indices, self.values.to_vec()?)
                     .map_err(|(.., error)| Error::invalid("to_sprs", error))
             }

@@ -55,11 +55,22 @@ impl<'a, T: Field> SparseView<'a, T> {
 
     /// What rocSPARSE must do to the stored matrix.
     pub(crate) fn operation(&self, routine: &'static str) -> Result<rocsparse_operation> {
+        if self.is_transposed && self.pattern.kind == Kind::Bsr {
+            return Err(Error::unsupported(
+                routine,
+                "rocSPARSE cannot transpose BSR",
+            ));
+        }
+        self.operation_of_solve(routine)
+    }
+
+    /// The same in a solve, which can transpose blocks.
+    pub(crate) fn operation_of_solve(&self, routine: &'static str) -> Result<rocsparse_operation> {
         let refuse = |reason| Err(Error::unsupported(routine, reason));
         match (self.is_transposed, self.is_conjugated) {
             (false, false) => Ok(rocsparse_operation::rocsparse_operation_none),
             (false, true) => refuse("rocSPARSE conjugates only what it transposes"),
-            _ if self.pattern.kind == Kind::Bsr => refuse("rocSPARSE cannot transpose BSR"),
+            (_, true) if self.pattern.kind == Kind::Bsr => refuse("rocSPARSE cannot conjugate BSR"),
             (true, false) => Ok(rocsparse_operation::rocsparse_operation_transpose),
             (true, true) => Ok(rocsparse_operation::rocsparse_operation_conjugate_transpose),
         }
@@ -68,6 +79,10 @@ impl<'a, T: Field> SparseView<'a, T> {
     /// Refuses what is not CSR.
     pub(crate) fn ensure_csr(&self, routine: &'static str) -> Result<()> {
         match self.pattern.kind {
+            _ if self.pattern.major.is_wide() => Err(Error::unsupported(
+                routine,
+                "it takes 32-bit indices; see `to_csr`",
+            )),
             Kind::Csr => Ok(()),
             kind => {
                 let reason = format_args!("it takes a Csr matrix, not a {kind:?}; see `to_csr`");
@@ -85,6 +100,16 @@ impl<'a, T: Field> SparseView<'a, T> {
         self.ensure_csr(routine)
     }
 
+    /// Refuses a second operand whose blocks are not those of the first.
+    pub(crate) fn ensure_blocks_of(&self, routine: &'static str, block: usize) -> Result<()> {
+        let own = self.pattern.block;
+        if own != block {
+            let reason = format_args!("A has blocks of {block}x{block}, but B of {own}x{own}");
+            return Err(Error::invalid(routine, reason));
+        }
+        Ok(())
+    }
+
     /// Refuses another matrix than an analysis was made for.
     pub(crate) fn ensure_analysed(
         &self,
@@ -96,7 +121,7 @@ impl<'a, T: Field> SparseView<'a, T> {
             let reason = "A does not share the indices that were analysed; see `with_values`";
             return Err(Error::invalid(routine, reason));
         }
-        if self.operation(routine)? != operation {
+        if self.operation_of_solve(routine)? != operation {
             let reason = "A is not transposed as it was when it was analysed";
             return Err(Error::invalid(routine, reason));
         }

@@ -96,7 +96,9 @@ impl<T: Field> SpmvPlan<T> {
                 let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
                 if let Some(beta) = own_beta {
                     // SAFETY: this is the length of `y`, whose elements are neighbours.
-                    unsafe { adaptive::scale(self.sparse.stream(), op, beta, y, m as usize)? };
+                    unsafe {
+                        adaptive::scale("spmv", self.sparse.stream(), op, beta, y, m as usize)?
+                    };
                 }
                 let (general, info) = (self.properties.as_raw(), op.keep(&self.info)?.as_raw());
                 // SAFETY: the analysis is of these checked indices, and the lengths agree.

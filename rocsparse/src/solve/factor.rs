@@ -6,11 +6,11 @@ use super::pivot::{Rows, ensure_analysable};
 use super::{AFRESH, AUTO, TriangularSolver};
 use crate::cures::cholesky::Lower;
 use crate::cures::lu;
-use crate::descriptor::{Info, Properties};
-use crate::matrix::Raw;
+use crate::descriptor::{BY_ROWS, Info, Properties};
+use crate::matrix::{Kind, Raw};
 use crate::scalar::one;
 use crate::zero_pivot::ZeroPivot;
-use crate::{Csr, Result, Sparse};
+use crate::{Bsr, Csr, Format, Result, Sparse, SparseMatrix, SparseView};
 
 /// The factors of an incomplete factorisation, ready to solve with.
 #[derive(Debug)]
@@ -38,20 +38,91 @@ impl<T: Field> Preconditioner<T> {
             Method::Cholesky => self.factors.adjoint(),
             Method::Lu => self.factors.view(),
         };
-        let mut between = self.sparse.stream().alloc(self.factors.shape()[0])?;
-        self.lower
-            .solve(one::<T>(), &self.factors, b.into(), &mut between)?;
-        self.upper.solve(one::<T>(), upper, &between, x.into())
+        let stages = [(&self.lower, self.factors.view()), (&self.upper, upper)];
+        solve_twice(&self.sparse, stages, b.into(), x.into())
     }
+}
+
+/// The factors of an incomplete factorisation in blocks, ready to solve with.
+#[derive(Debug)]
+pub struct BlockPreconditioner<T: Field> {
+    sparse: Sparse,
+    factors: Bsr<T>,
+    solvers: [TriangularSolver<T>; 2],
+}
+
+impl<T: Field> BlockPreconditioner<T> {
+    /// `U` and the part of `L` below its unit diagonal, in one matrix.
+    pub fn factors(&self) -> &Bsr<T> {
+        &self.factors
+    }
+
+    /// Solves `L U x = b`. It only queues work.
+    pub fn solve<'a>(
+        &self,
+        b: impl Into<Vector<'a, T>>,
+        x: impl Into<VectorMut<'a, T>>,
+    ) -> Result<()> {
+        let stages = self
+            .solvers
+            .each_ref()
+            .map(|solver| (solver, self.factors.view()));
+        solve_twice(&self.sparse, stages, b.into(), x.into())
+    }
+}
+
+/// Factors, with the solvers of their lower and their upper triangle.
+type Factored<T, F> = (SparseMatrix<T, F>, [TriangularSolver<T>; 2]);
+
+fn solve_twice<T: Field>(
+    sparse: &Sparse,
+    [(first, lower), (second, upper)]: [(&TriangularSolver<T>, SparseView<'_, T>); 2],
+    b: Vector<'_, T>,
+    x: VectorMut<'_, T>,
+) -> Result<()> {
+    let mut between = sparse.stream().alloc(lower.shape()[0])?;
+    first.solve(one::<T>(), lower, b, &mut between)?;
+    second.solve(one::<T>(), upper, &between, x)
 }
 
 impl Sparse {
     /// ILU(0): the `L` and `U` whose product agrees with `a` at its entries, and that have no others.
     #[doc(alias("csrilu0", "csrilu0_analysis", "csrilu0_zero_pivot"))]
     pub fn ilu0<T: Field>(&self, a: &Csr<T>) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
-        ensure_analysable("ilu0", a.view())?;
+        Ok(self
+            .incomplete_lu("ilu0", a)?
+            .map(|(factors, [lower, upper])| Preconditioner {
+                sparse: self.clone(),
+                factors,
+                method: Method::Lu,
+                lower,
+                upper,
+            }))
+    }
+
+    /// As [`ilu0`](Self::ilu0), where each element of each block is an entry.
+    #[doc(alias("bsrilu0", "bsrilu0_analysis"))]
+    pub fn ilu0_bsr<T: Field>(
+        &self,
+        a: &Bsr<T>,
+    ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
+        Ok(self
+            .incomplete_lu("ilu0_bsr", a)?
+            .map(|(factors, solvers)| BlockPreconditioner {
+                sparse: self.clone(),
+                factors,
+                solvers,
+            }))
+    }
+
+    fn incomplete_lu<T: Field, F: Format>(
+        &self,
+        routine: &'static str,
+        a: &SparseMatrix<T, F>,
+    ) -> Result<Result<Factored<T, F>, ZeroPivot>> {
+        ensure_analysable(routine, a.view())?;
         let rows = Rows::of(self, a.view())?;
-        let diagonal = match rows.diagonal() {
+        let diagonal = match rows.diagonal(a.pattern.block) {
             Ok(diagonal) => diagonal,
             Err(missing) => return Ok(Err(missing)),
         };
@@ -64,16 +135,10 @@ impl Sparse {
                 TriangularSolver::new(self, factors.view(), Triangle::Upper, Some(&diagonal))?,
             )
         };
-        if let Some(zero) = upper.zero_pivot(&factors)? {
-            return Ok(Err(zero));
-        }
-        Ok(Ok(Preconditioner {
-            sparse: self.clone(),
-            factors,
-            method: Method::Lu,
-            lower,
-            upper,
-        }))
+        Ok(match upper.zero_pivot(&factors)? {
+            Some(zero) => Err(zero),
+            None => Ok((factors, [lower, upper])),
+        })
     }
 
     /// IC(0) of a Hermitian matrix: the `L` whose product with its adjoint agrees with `a` at the
@@ -82,7 +147,7 @@ impl Sparse {
     pub fn ic0<T: Field>(&self, a: &Csr<T>) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
         ensure_analysable("ic0", a.view())?;
         let rows = Rows::of(self, a.view())?;
-        let triangle = match rows.diagonal() {
+        let triangle = match rows.diagonal(1) {
             Ok(diagonal) => Lower::of(&rows, &diagonal, &self.stream().download(a.values())?),
             Err(missing) => return Ok(Err(missing)),
         };
@@ -120,11 +185,11 @@ pub(crate) enum Method {
 ///
 /// # Safety
 ///
-/// It is square, and has its whole diagonal.
-pub(crate) unsafe fn factorise<T: Field>(
+/// It is a square CSR matrix, or for LU a BSR one, and has its whole diagonal.
+pub(crate) unsafe fn factorise<T: Field, F: Format>(
     sparse: &Sparse,
     method: Method,
-    a: &mut Csr<T>,
+    a: &mut SparseMatrix<T, F>,
 ) -> Result<()> {
     macro_rules! either {
         ($lu:ident | $cholesky:ident $arguments:tt) => {
@@ -144,7 +209,21 @@ pub(crate) unsafe fn factorise<T: Field>(
             ..
         } = a.pattern.read_in(op)?;
         let (values, info) = (op.write(&mut a.values)?, op.keep(&info)?.as_raw());
-        let (general, mut bytes) = (properties.as_raw(), 0);
+        let (general, side, mut bytes) = (properties.as_raw(), a.pattern.block, 0usize);
+        if F::KIND == Kind::Bsr {
+            macro_rules! in_blocks {
+                ($name:ident => ($($rest:expr),*)) => {
+                    cast_typed!(T, $name => (handle, BY_ROWS, m, nnz, general, values, major, minor, side, info, $($rest),*))
+                };
+            }
+            // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size.
+            return unsafe {
+                in_blocks!(bsrilu0_buffer_size => (&raw mut bytes))?;
+                let workspace = sparse.workspace(bytes)?;
+                sparse.allocating(|| in_blocks!(bsrilu0_analysis => (AFRESH, AUTO, workspace.as_raw())))?;
+                in_blocks!(bsrilu0 => (AUTO, workspace.as_raw()))
+            };
+        }
         // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size.
         unsafe {
             either!(

@@ -1,12 +1,15 @@
-//! Triangular solves, and the incomplete factorisations that lead to them.
+//! Banded and triangular solves, and the incomplete factorisations that lead to the latter.
 
+mod banded;
+mod calls;
 mod factor;
 mod pivot;
 mod triangular;
 
-pub use factor::Preconditioner;
+pub use banded::Pivoting;
+pub use factor::{BlockPreconditioner, Preconditioner};
 pub(crate) use factor::{Method, factorise};
-pub(crate) use pivot::Rows;
+pub(crate) use pivot::{Rows, ensure_launchable};
 use rocsparse_sys::{rocsparse_analysis_policy, rocsparse_solve_policy};
 pub use triangular::TriangularSolver;
 

@@ -7,10 +7,11 @@ use std::ops::Range;
 use hip::library::refuse_capture;
 use rocblas::Field;
 
+use crate::matrix::Kind;
 use crate::zero_pivot::{PivotFault, ZeroPivot};
 use crate::{Error, Result, Sparse, SparseView};
 
-/// The indices of a square CSR matrix, on the host.
+/// The indices of a square CSR or BSR matrix, on the host.
 #[derive(Clone)]
 pub(crate) struct Rows {
     pub(crate) offsets: Vec<i32>,
@@ -22,14 +23,16 @@ pub(super) fn ensure_analysable<T: Field>(
     a: SparseView<'_, T>,
 ) -> Result<()> {
     refuse_capture(routine)?;
-    a.ensure_csr(routine)?;
+    if a.pattern.kind != Kind::Bsr {
+        a.ensure_csr(routine)?;
+    }
     Error::ensure_shape(routine, "A", a.shape(), [a.shape()[0]; 2])?;
     ensure_launchable(routine, a.shape()[0], 1)
 }
 
 /// The kernels give a row a wave, or a thread for each column rounded up to whole groups. A launch
 /// has fewer than 2^32 threads, and rocSPARSE does not notice one that fails.
-pub(super) fn ensure_launchable(routine: &'static str, rows: usize, columns: usize) -> Result<()> {
+pub(crate) fn ensure_launchable(routine: &'static str, rows: usize, columns: usize) -> Result<()> {
     let group = columns.clamp(64, 1024).next_power_of_two();
     let threads = rows.next_multiple_of(16) as u64 * columns.next_multiple_of(group) as u64;
     if u32::try_from(threads).is_err() {
@@ -42,8 +45,8 @@ pub(super) fn ensure_launchable(routine: &'static str, rows: usize, columns: usi
 impl Rows {
     pub(super) fn of<T: Field>(sparse: &Sparse, a: SparseView<'_, T>) -> Result<Self> {
         Ok(Self {
-            offsets: sparse.stream().download(&a.pattern.major)?,
-            columns: sparse.stream().download(&a.pattern.minor)?,
+            offsets: sparse.stream().download(a.pattern.major.narrow()?)?,
+            columns: sparse.stream().download(a.pattern.minor.narrow()?)?,
         })
     }
 
@@ -51,15 +54,30 @@ impl Rows {
         (self.offsets.array_windows()).map(|&[start, end]| start as usize..end as usize)
     }
 
-    /// The position of each diagonal element among the values.
-    pub(super) fn diagonal(&self) -> Result<Vec<i32>, ZeroPivot> {
+    /// The row and the column of each value, where entries are blocks with this side.
+    pub(crate) fn places(&self, block: usize) -> impl Iterator<Item = (usize, usize)> {
+        let entries = self.ranges().enumerate();
+        let entries =
+            entries.flat_map(|(i, row)| self.columns[row].iter().map(move |&j| (i, j as usize)));
+        entries.flat_map(move |(i, j)| {
+            (0..block * block).map(move |k| (i * block + k / block, j * block + k % block))
+        })
+    }
+
+    /// The position of each diagonal element among the values, where entries are such blocks.
+    pub(super) fn diagonal(&self, block: usize) -> Result<Vec<i32>, ZeroPivot> {
         let fault = PivotFault::Missing;
-        (self.ranges().enumerate())
-            .map(|(row, range)| {
-                let found = self.columns[range.clone()].binary_search(&(row as i32));
-                Ok((range.start + found.map_err(|_| ZeroPivot { row, fault })?) as i32)
-            })
-            .collect()
+        let mut positions = Vec::new();
+        for (line, range) in self.ranges().enumerate() {
+            let (row, found) = (
+                line * block,
+                self.columns[range.clone()].binary_search(&(line as i32)),
+            );
+            let first =
+                (range.start + found.map_err(|_| ZeroPivot { row, fault })?) * block * block;
+            positions.extend((0..block).map(|i| (first + i * (block + 1)) as i32));
+        }
+        Ok(positions)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Solves with one triangle of a CSR matrix.
+//! Solves with one triangle of a CSR or BSR matrix.
 
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 use hip::library::refuse_capture;
 use hip::{Buffer, Op, Resource};
 use rocblas::{Factor, Field, MatrixMut, Order, Triangle, Vector, VectorMut};
-use rocsparse_sys::rocsparse_operation;
+use rocsparse_sys::{rocsparse_handle, rocsparse_operation};
 
+use super::calls::{Calls, Sides};
 use super::pivot::{Rows, ensure_analysable, ensure_launchable};
-use super::{AFRESH, AUTO};
 use crate::cures::pivots::System;
 use crate::dense::{Layout, check_vector};
 use crate::descriptor::{BASE, Diagonal, Info, PLAIN, Properties};
-use crate::matrix::{Pattern, Raw};
+use crate::matrix::{Kind, Pattern};
 use crate::scalar::{is_zero, one};
 use crate::zero_pivot::{PivotFault, ZeroPivot};
 use crate::{Result, Sparse, SparseView};
@@ -35,12 +35,12 @@ pub struct TriangularSolver<T> {
 }
 
 impl Sparse {
-    /// Analyses a triangle of a square [`Csr`](crate::Csr) matrix for solves on this handle's
-    /// stream. Entries outside it are ignored.
+    /// Analyses a triangle of a square [`Csr`](crate::Csr) or [`Bsr`](crate::Bsr) matrix for solves on
+    /// this handle's stream. Elements outside it are ignored, also within a block.
     ///
     /// `triangle` is a half of `a` as it is given, so the upper one of `l.t()` is the lower one of
     /// `l`. The inner error is a row that lacks its diagonal entry.
-    #[doc(alias("csrsv_analysis", "csrsv_buffer_size"))]
+    #[doc(alias("csrsv_analysis", "csrsv_buffer_size", "bsrsv_analysis"))]
     pub fn triangular_solver<'a, T: Field>(
         &self,
         a: impl Into<SparseView<'a, T>>,
@@ -51,7 +51,7 @@ impl Sparse {
         ensure_analysable("triangular_solver", a)?;
         let positions = match diagonal {
             Diagonal::Unit => None,
-            Diagonal::Stored => match Rows::of(self, a)?.diagonal() {
+            Diagonal::Stored => match Rows::of(self, a)?.diagonal(a.pattern.block) {
                 Ok(positions) => Some(positions),
                 Err(missing) => return Ok(Err(missing)),
             },
@@ -64,81 +64,58 @@ impl Sparse {
 impl<T: Field> TriangularSolver<T> {
     /// # Safety
     ///
-    /// `a` is square and CSR. `diagonal` has the positions of its whole diagonal, unless that is unit.
+    /// `a` is square, and CSR or BSR. `diagonal` has the positions of its whole diagonal, unless that is unit.
     pub(super) unsafe fn new(
         sparse: &Sparse,
         a: SparseView<'_, T>,
         triangle: Triangle,
         diagonal: Option<&[i32]>,
     ) -> Result<Self> {
-        let operation = a.operation("triangular_solver")?;
+        let operation = a.operation_of_solve("triangular_solver")?;
         let stored = match (triangle, a.is_transposed) {
             (Triangle::Lower, false) | (Triangle::Upper, true) => Triangle::Lower,
             _ => Triangle::Upper,
         };
         let kind = diagonal.map_or(Diagonal::Unit, |_| Diagonal::Stored);
-        let (properties, info) = (Properties::triangular(stored, kind)?, Info::empty(sparse)?);
-        let mut bytes = 0;
-        sparse.with_raw(|handle, op| {
-            let Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            } = a.pattern.read_in(op)?;
-            let (values, part, info) = (
-                op.read(a.values)?,
-                properties.as_raw(),
-                op.keep(&info)?.as_raw(),
-            );
-            // SAFETY: the indices are checked, and the workspace has its size.
-            sparse.allocating(|| unsafe {
-                typed!(
-                    T,
-                    csrsv_buffer_size(
-                        handle,
-                        operation,
-                        m,
-                        nnz,
-                        part,
-                        values.cast(),
-                        major,
-                        minor,
-                        info,
-                        &raw mut bytes
-                    )
-                )?;
-                let workspace = sparse.workspace(bytes)?;
-                typed!(
-                    T,
-                    csrsv_analysis(
-                        handle,
-                        operation,
-                        m,
-                        nnz,
-                        part,
-                        values.cast(),
-                        major,
-                        minor,
-                        info,
-                        AFRESH,
-                        AUTO,
-                        workspace.as_raw().cast()
-                    )
-                )
-            })
-        })?;
-        Ok(Self {
+        let mut solver = Self {
             sparse: sparse.clone(),
             pattern: a.pattern.clone(),
             operation,
-            properties,
+            properties: Properties::triangular(stored, kind)?,
             diagonal: diagonal.map(|at| sparse.stream().upload(at)).transpose()?,
-            for_vectors: info,
-            workspace_bytes: bytes,
+            for_vectors: Info::empty(sparse)?,
+            workspace_bytes: 0,
             for_matrices: Default::default(),
             element: PhantomData,
+        };
+        solver.workspace_bytes = sparse.with_raw(|handle, op| {
+            let values = op.read(a.values)?;
+            // SAFETY: the caller's promise.
+            unsafe {
+                solver
+                    .calls(handle, op, &solver.for_vectors, values)?
+                    .analyse()
+            }
+        })?;
+        Ok(solver)
+    }
+
+    fn calls<'env>(
+        &'env self,
+        handle: rocsparse_handle,
+        op: &mut Op<'env>,
+        info: &'env Resource<Info>,
+        values: *const T,
+    ) -> Result<Calls<'env, T>> {
+        Ok(Calls {
+            sparse: &self.sparse,
+            handle,
+            on_a: self.operation,
+            part: self.properties.as_raw(),
+            info: op.keep(info)?.as_raw(),
+            pattern: self.pattern.read_in(op)?,
+            block: (self.pattern.kind == Kind::Bsr).then_some(self.pattern.block),
+            values,
         })
     }
 
@@ -146,7 +123,7 @@ impl<T: Field> TriangularSolver<T> {
     ///
     /// It does not wait, so it cannot report a zero on the diagonal. That row of `x` is then NaN, as
     /// is each that depends on it. See [`zero_pivot`](Self::zero_pivot).
-    #[doc(alias("csrsv_solve", "rocsparse_spsv"))]
+    #[doc(alias("csrsv_solve", "bsrsv_solve", "rocsparse_spsv"))]
     pub fn solve<'a>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
@@ -160,13 +137,6 @@ impl<T: Field> TriangularSolver<T> {
         check_vector("solve", "x", x.as_vector(), a.shape()[0])?;
         self.sparse
             .with_factors("solve", [alpha.into()], |handle, op, [alpha]| {
-                let Raw {
-                    m,
-                    nnz,
-                    major,
-                    minor,
-                    ..
-                } = self.pattern.read_in(op)?;
                 let (values, b, x) = (op.read(a.values)?, b.read_in(op)?, x.write_in(op)?);
                 let copy = (self.diagonal.as_ref())
                     .map(|rows| self.sparse.stream().alloc::<T>(rows.len()));
@@ -175,34 +145,9 @@ impl<T: Field> TriangularSolver<T> {
                 // SAFETY: where there is a diagonal, that is a fresh vector like `b`.
                 let scaled = unsafe { self.prepare(op, values, b, prepared, 1, [1, 0])? };
                 let (values, b) = (scaled.as_ref().map_or(values, |it| it.as_raw()), prepared);
-                let (part, info) = (
-                    self.properties.as_raw(),
-                    op.keep(&self.for_vectors)?.as_raw(),
-                );
-                let workspace = self.sparse.workspace(self.workspace_bytes)?;
-                // SAFETY: the analysis is of these checked indices, and the lengths agree. The workspace
-                // has its size, and carries nothing from one call to the next.
-                unsafe {
-                    typed!(
-                        T,
-                        csrsv_solve(
-                            handle,
-                            self.operation,
-                            m,
-                            nnz,
-                            alpha.cast(),
-                            part,
-                            values.cast(),
-                            major,
-                            minor,
-                            info,
-                            b.cast(),
-                            x.cast(),
-                            AUTO,
-                            workspace.as_raw().cast()
-                        )
-                    )
-                }
+                let calls = self.calls(handle, op, &self.for_vectors, values)?;
+                // SAFETY: the analysis is of these checked indices, and the lengths agree.
+                unsafe { calls.solve(alpha, b, x, self.workspace_bytes) }
             })
     }
 
@@ -210,7 +155,7 @@ impl<T: Field> TriangularSolver<T> {
     ///
     /// The first call with one column, and the first with more, analyse once more. They wait for the
     /// stream, and cannot be captured.
-    #[doc(alias("csrsm_solve", "csrsm_analysis", "rocsparse_spsm"))]
+    #[doc(alias("csrsm_solve", "bsrsm_solve", "csrsm_analysis", "rocsparse_spsm"))]
     pub fn solve_matrix<'a>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
@@ -218,148 +163,53 @@ impl<T: Field> TriangularSolver<T> {
         b: MatrixMut<'a, T>,
     ) -> Result<()> {
         const NAME: &str = "solve_matrix";
-        let (sparse, a, on_a, part) = (
-            &self.sparse,
-            a.into(),
-            self.operation,
-            self.properties.as_raw(),
-        );
-        a.ensure_analysed(NAME, &self.pattern, on_a)?;
+        let (sparse, a) = (&self.sparse, a.into());
+        a.ensure_analysed(NAME, &self.pattern, self.operation)?;
         let layout = Layout::of(NAME, "B", b.as_matrix(), [a.shape()[0], b.shape()[1]])?;
         if b.as_matrix().is_empty() {
             return Ok(());
         }
-        ensure_launchable(NAME, b.shape()[0], b.shape()[1])?;
-        let (n, ldb, strides) = (layout.shape[1], layout.leading, b.as_matrix().strides());
+        // A row of blocks has at least four threads for each column.
+        let threads = if self.pattern.kind == Kind::Bsr { 4 } else { 1 };
+        ensure_launchable(NAME, threads * b.shape()[0], b.shape()[1])?;
+        let (columns, leading, strides) =
+            (layout.shape[1], layout.leading, b.as_matrix().strides());
         let on_b = match layout.order {
             Order::ColumnMajor => PLAIN,
             Order::RowMajor => rocsparse_operation::rocsparse_operation_transpose,
         };
-        let kept = &self.for_matrices[usize::from(n > 1)];
+        let sides = |at| Sides {
+            on_b,
+            columns,
+            at,
+            leading,
+        };
+        let kept = &self.for_matrices[usize::from(columns > 1)];
         let info = match kept.get() {
             Some(info) => info,
             None => {
                 refuse_capture("the first solve_matrix")?;
                 let (info, b, alpha) = (Info::empty(sparse)?, b.as_matrix(), one::<T>());
                 sparse.with_raw(|handle, op| {
-                    let Raw {
-                        m,
-                        nnz,
-                        major,
-                        minor,
-                        ..
-                    } = self.pattern.read_in(op)?;
-                    let (values, b, info) =
-                        (op.read(a.values)?, b.read_in(op)?, op.keep(&info)?.as_raw());
-                    let (alpha, mut bytes) = (&raw const alpha, 0);
-                    // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
-                    sparse.allocating(|| unsafe {
-                        typed!(
-                            T,
-                            csrsm_buffer_size(
-                                handle,
-                                on_a,
-                                on_b,
-                                m,
-                                n,
-                                nnz,
-                                alpha.cast(),
-                                part,
-                                values.cast(),
-                                major,
-                                minor,
-                                b.cast(),
-                                ldb,
-                                info,
-                                AUTO,
-                                &raw mut bytes
-                            )
-                        )?;
-                        let workspace = sparse.workspace(bytes)?;
-                        typed!(
-                            T,
-                            csrsm_analysis(
-                                handle,
-                                on_a,
-                                on_b,
-                                m,
-                                n,
-                                nnz,
-                                alpha.cast(),
-                                part,
-                                values.cast(),
-                                major,
-                                minor,
-                                b.cast(),
-                                ldb,
-                                info,
-                                AFRESH,
-                                AUTO,
-                                workspace.as_raw().cast()
-                            )
-                        )
-                    })
+                    let (values, b) = (op.read(a.values)?, sides(b.read_in(op)?.cast_mut()));
+                    // SAFETY: the indices are checked, and the shapes agree.
+                    unsafe {
+                        self.calls(handle, op, &info, values)?
+                            .analyse_for(&raw const alpha, b)
+                    }
                 })?;
                 kept.get_or_init(|| info)
             }
         };
         sparse.with_factors(NAME, [alpha.into()], |handle, op, [alpha]| {
-            let Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            } = self.pattern.read_in(op)?;
-            let (values, b, info) = (op.read(a.values)?, b.write_in(op)?, op.keep(info)?.as_raw());
+            let (values, b) = (op.read(a.values)?, b.write_in(op)?);
             // SAFETY: `B` is writable, and has this layout.
-            let scaled = unsafe { self.prepare(op, values, b, b, n as usize, strides)? };
-            let (values, mut bytes) = (scaled.as_ref().map_or(values, |it| it.as_raw()), 0);
-            // SAFETY: as for the analysis, which depends on `B` only by whether it is one column.
+            let scaled = unsafe { self.prepare(op, values, b, b, columns as usize, strides)? };
+            let values = scaled.as_ref().map_or(values, |it| it.as_raw());
+            // SAFETY: the analysis is of these checked indices and such a `B`.
             unsafe {
-                typed!(
-                    T,
-                    csrsm_buffer_size(
-                        handle,
-                        on_a,
-                        on_b,
-                        m,
-                        n,
-                        nnz,
-                        alpha.cast(),
-                        part,
-                        values.cast(),
-                        major,
-                        minor,
-                        b.cast(),
-                        ldb,
-                        info,
-                        AUTO,
-                        &raw mut bytes
-                    )
-                )?;
-                let workspace = sparse.workspace(bytes)?;
-                typed!(
-                    T,
-                    csrsm_solve(
-                        handle,
-                        on_a,
-                        on_b,
-                        m,
-                        n,
-                        nnz,
-                        alpha.cast(),
-                        part,
-                        values.cast(),
-                        major,
-                        minor,
-                        b.cast(),
-                        ldb,
-                        info,
-                        AUTO,
-                        workspace.as_raw().cast()
-                    )
-                )
+                self.calls(handle, op, info, values)?
+                    .solve_for(alpha, sides(b))
             }
         })
     }
@@ -383,6 +233,7 @@ impl<T: Field> TriangularSolver<T> {
         };
         let system = System {
             pattern: self.pattern.read_in(op)?,
+            block: self.pattern.block,
             is_transposed: self.operation != PLAIN,
             diagonal: op.read(diagonal)?,
             values,

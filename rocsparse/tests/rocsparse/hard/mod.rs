@@ -562,6 +562,8 @@ macro_rules! sweeps {
     };
 }
 
+mod structures;
+
 sweeps! {
     products_with_a_vector: spmv,
     products_with_a_matrix: spmm,

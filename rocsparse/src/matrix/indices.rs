@@ -1,0 +1,127 @@
+//! Indices on the GPU, in either width.
+
+use std::ffi::c_void;
+use std::fmt::Display;
+
+use hip::{Buffer, Frozen, Op, Pod, Slice, Stream};
+use rocsparse_sys::rocsparse_indextype;
+
+use crate::error::{narrow, widely};
+use crate::{Error, Result};
+
+/// A type that indices are kept in.
+pub(crate) trait Stored: Pod + Ord + Display + Into<i64> + TryFrom<i64> {
+    /// Refuses a number of rows, columns or coordinates that kernels cannot take.
+    fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()>;
+    /// Refuses a number of entries that offsets cannot count.
+    fn ensure_entries(operation: &'static str, what: &str, count: usize) -> Result<()>;
+    fn wrap(indices: Frozen<Self>) -> Indices;
+
+    /// It has been checked not to be negative.
+    fn place(self) -> usize {
+        self.into() as usize
+    }
+}
+
+impl Stored for i32 {
+    fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()> {
+        narrow(operation, what, size).map(drop)
+    }
+
+    fn ensure_entries(operation: &'static str, what: &str, count: usize) -> Result<()> {
+        narrow(operation, what, count).map(drop)
+    }
+
+    fn wrap(indices: Frozen<Self>) -> Indices {
+        Indices::Narrow(indices)
+    }
+}
+
+impl Stored for i64 {
+    fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()> {
+        widely(operation, what, size)
+    }
+
+    fn ensure_entries(_: &'static str, _: &str, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    fn wrap(indices: Frozen<Self>) -> Indices {
+        Indices::Wide(indices)
+    }
+}
+
+/// Indices that nothing can write any more.
+#[derive(Debug)]
+pub(crate) enum Indices {
+    Narrow(Frozen<i32>),
+    Wide(Frozen<i64>),
+}
+
+impl Indices {
+    pub(crate) fn freeze<S: Stored>(indices: Buffer<S>) -> Result<Self> {
+        Ok(S::wrap(indices.freeze()?))
+    }
+
+    fn bytes(&self) -> Slice<'_, u8> {
+        match self {
+            Self::Narrow(indices) => indices.as_slice().as_bytes(),
+            Self::Wide(indices) => indices.as_slice().as_bytes(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Narrow(indices) => indices.len(),
+            Self::Wide(indices) => indices.len(),
+        }
+    }
+
+    pub(crate) fn is_wide(&self) -> bool {
+        matches!(self, Self::Wide(_))
+    }
+
+    pub(crate) fn raw_type(&self) -> rocsparse_indextype {
+        match self {
+            Self::Narrow(_) => rocsparse_indextype::rocsparse_indextype_i32,
+            Self::Wide(_) => rocsparse_indextype::rocsparse_indextype_i64,
+        }
+    }
+
+    /// For the routines that have no 64-bit form.
+    #[inline]
+    pub(crate) fn narrow(&self) -> Result<&Frozen<i32>> {
+        match self {
+            Self::Narrow(indices) => Ok(indices),
+            Self::Wide(_) => Err(Error::unsupported(
+                "rocSPARSE",
+                "this routine takes only 32-bit indices",
+            )),
+        }
+    }
+
+    /// For a matrix whose format fixes their type as `S`.
+    pub(crate) fn of_format<S: Stored>(&self) -> Slice<'_, S> {
+        (self.bytes().cast()).unwrap_or_else(|_| unreachable!("a format has one width"))
+    }
+
+    #[inline]
+    pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<*const c_void> {
+        Ok(op.read(self.bytes())?.cast())
+    }
+
+    pub(crate) fn download(&self, stream: &Stream) -> Result<Vec<usize>> {
+        Ok(match self {
+            Self::Narrow(it) => stream
+                .download(it)?
+                .into_iter()
+                .map(Stored::place)
+                .collect(),
+            Self::Wide(it) => stream
+                .download(it)?
+                .into_iter()
+                .map(Stored::place)
+                .collect(),
+        })
+    }
+}

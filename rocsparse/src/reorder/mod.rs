@@ -1,0 +1,7 @@
+//! New orders of rows and columns.
+
+mod colouring;
+mod permutation;
+
+pub use colouring::Colouring;
+pub use permutation::Permutation;
