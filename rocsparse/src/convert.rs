@@ -79,8 +79,19 @@ impl Sparse {
         a: &SparseMatrix<T, F>,
         block_size: usize,
     ) -> Result<Bsr<T>> {
+        let (indices, values) = self.blocks_of(a.view(), block_size)?;
+        // SAFETY: rocSPARSE made them from checked indices.
+        unsafe { Bsr::from_trusted(a.shape(), block_size, indices, values) }
+    }
+
+    /// The parts of [`to_bsr`](Self::to_bsr).
+    pub(crate) fn blocks_of<T: Field>(
+        &self,
+        a: SparseView<'_, T>,
+        block_size: usize,
+    ) -> Result<Parts<T>> {
         let [lines, _] = blocks_in::<i32>("to_bsr", a.shape(), block_size)?;
-        let (indices, values) = self.via_csr("to_bsr", a.view(), |a| {
+        self.via_csr("to_bsr", a, |a| {
             if a.values.is_empty() {
                 return self.no_entries(lines);
             }
@@ -135,9 +146,7 @@ impl Sparse {
                 })?;
                 Ok(([offsets, columns], values))
             })
-        })?;
-        // SAFETY: rocSPARSE made them from checked indices.
-        unsafe { Bsr::from_trusted(a.shape(), block_size, indices, values) }
+        })
     }
 
     /// Writes `a` to `dense`, with zeros where it has no entry.

@@ -7,7 +7,7 @@ use rocblas::Field;
 use crate::convert::Parts;
 use crate::descriptor::{BY_ROWS, Properties};
 use crate::error::narrow;
-use crate::matrix::Kind;
+use crate::matrix::{Kind, LARGEST_BLOCK};
 use crate::scalar::{is_zero, one};
 use crate::solve::ensure_launchable;
 use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView};
@@ -53,6 +53,12 @@ impl Sparse {
             (Kind::Coo, _) | (_, true) => {
                 let reason = format_args!("it takes no {a:?}; see `to_csr` and `to_csr64`");
                 Err(Error::unsupported(NAME, reason))
+            }
+            _ if a.pattern.block > LARGEST_BLOCK => {
+                let sum = self.geam(alpha, &self.to_csr(a)?, beta, &self.to_csr(b)?)?;
+                let (indices, values) = self.blocks_of(sum.view(), a.pattern.block)?;
+                // SAFETY: rocSPARSE made them from checked indices, and only BSR has blocks.
+                unsafe { SparseMatrix::from_trusted(a.shape(), a.pattern.block, indices, values) }
             }
             _ => {
                 let (indices, values) = self.add([alpha, beta], [a.view(), b.view()])?;

@@ -49,3 +49,38 @@ __global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t a
             to[at] = pivot == T(0) ? T(__builtin_nanf("")) : shifted(from[at], shift);
     }
 }
+
+// A factor is on the host if its pointer is null. `rest` gets the two that rocSPARSE is to use.
+template <class T, class I>
+__global__ void multiply_if_spoiled(size_t m, size_t n, size_t block, const I* offsets, const I* columns, const T* values,
+                                    bool conjugates_a, const T* b, size_t b_down, size_t b_across, bool conjugates_b,
+                                    T* c, size_t c_down, size_t c_across, const T* alpha_on_device, T alpha,
+                                    const T* beta_on_device, T beta, T* rest) {
+    __shared__ int is_spoiled;
+    if (threadIdx.x == 0) is_spoiled = 0;
+    __syncthreads();
+    for (size_t k = 0; k < block; k++) {
+        for (size_t j = threadIdx.x; j < n; j += blockDim.x) {
+            T top = b[k * b_down + j * b_across];
+            if (!(top - top == T(0))) __atomic_fetch_or(&is_spoiled, 1, __ATOMIC_RELAXED);
+        }
+    }
+    __syncthreads();
+    if (alpha_on_device) alpha = *alpha_on_device;
+    if (beta_on_device) beta = *beta_on_device;
+    if (first_index() == 0) rest[0] = is_spoiled ? T(0) : alpha, rest[1] = is_spoiled ? T(1) : beta;
+    if (!is_spoiled) return;
+    for (size_t at = first_index(); at < m * n; at += index_step()) {
+        size_t i = at / n, j = at % n, line = i / block;
+        T sum = T(0);
+        for (size_t entry = offsets[line]; entry < size_t(offsets[line + 1]); entry++) {
+            for (size_t k = 0; k < block; k++) {
+                T left = values[(entry * block + i % block) * block + k];
+                T right = b[(columns[entry] * block + k) * b_down + j * b_across];
+                sum = sum + (conjugates_a ? conjugate(left) : left) * (conjugates_b ? conjugate(right) : right);
+            }
+        }
+        T& result = c[i * c_down + j * c_across];
+        result = (alpha == T(0) ? T(0) : alpha * sum) + (beta == T(0) ? T(0) : beta * result);
+    }
+}

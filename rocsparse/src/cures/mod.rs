@@ -5,6 +5,7 @@
 pub(crate) mod adaptive;
 pub(crate) mod bands;
 pub(crate) mod cholesky;
+pub(crate) mod first_row;
 pub(crate) mod lu;
 pub(crate) mod pivots;
 pub(crate) mod zero_beta;

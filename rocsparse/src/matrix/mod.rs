@@ -25,6 +25,9 @@ pub use view::SparseView;
 
 use crate::Result;
 
+/// rocSPARSE has no product of larger blocks, and on some GPUs no sum. They go through CSR.
+pub(crate) const LARGEST_BLOCK: usize = 32;
+
 /// Compressed sparse rows: row `i` has the columns and values at `offsets[i]..offsets[i + 1]`.
 pub type Csr<T> = SparseMatrix<T, format::Csr>;
 

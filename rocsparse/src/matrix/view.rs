@@ -17,7 +17,7 @@ pub struct SparseView<'a, T: Field> {
     pub(crate) pattern: &'a Arc<Pattern>,
     pub(crate) values: Slice<'a, T>,
     pub(crate) is_transposed: bool,
-    is_conjugated: bool,
+    pub(crate) is_conjugated: bool,
 }
 
 impl<'a, T: Field> SparseView<'a, T> {

@@ -5,7 +5,7 @@ use std::ptr;
 use rocblas::{Factor, Field, Matrix, MatrixMut, Vector, VectorMut};
 use rocsparse_sys::*;
 
-use crate::cures::zero_beta;
+use crate::cures::{first_row, zero_beta};
 use crate::dense::{Layout, check_vector, describe_vector, is_conjugated};
 use crate::descriptor::PLAIN;
 use crate::matrix::Kind;
@@ -93,9 +93,9 @@ impl Sparse {
         a: impl Into<SparseView<'a, T>>,
         b: Matrix<'a, T>,
         beta: impl Into<Factor<'a, T>>,
-        c: MatrixMut<'a, T>,
+        mut c: MatrixMut<'a, T>,
     ) -> Result<()> {
-        let a = a.into();
+        let (a, given_b) = (a.into(), b);
         let ([m, k], n, on_a) = (a.shape(), b.shape()[1], a.operation("spmm")?);
         Error::ensure_shape("spmm", "B", b.shape(), [k, n])?;
         let (b, on_b) = match is_conjugated(b) {
@@ -115,52 +115,56 @@ impl Sparse {
             Kind::Csr | Kind::Csc => rocsparse_spmm_alg::rocsparse_spmm_alg_csr_row_split,
             Kind::Coo | Kind::Bsr => rocsparse_spmm_alg::rocsparse_spmm_alg_default,
         };
-        self.with_factors(
-            "spmm",
-            [alpha.into(), beta.into()],
-            |handle, op, [alpha, beta]| {
-                let b = b_layout.describe(b.read_in(op)?)?;
-                let c = c_layout.describe(c.write_in(op)?)?;
-                let values = op.read(a.values)?;
-                a.pattern.describe(op, values, |a| {
-                    let mut bytes = 0;
-                    // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
-                    let run = |stage, bytes, workspace: *mut u8| unsafe {
-                        call!(rocsparse_spmm(
-                            handle,
-                            on_a,
-                            on_b,
-                            alpha.cast(),
-                            a,
-                            b.as_raw(),
-                            beta.cast(),
-                            c.as_raw(),
-                            datatype::<T>(),
-                            how,
-                            stage,
-                            bytes,
-                            workspace.cast()
-                        ))
-                    };
-                    run(
-                        rocsparse_spmm_stage::rocsparse_spmm_stage_buffer_size,
-                        &raw mut bytes,
-                        ptr::null_mut(),
-                    )?;
-                    let workspace = self.workspace(bytes)?;
-                    run(
-                        rocsparse_spmm_stage::rocsparse_spmm_stage_preprocess,
-                        &raw mut bytes,
-                        workspace.as_raw(),
-                    )?;
-                    run(
-                        rocsparse_spmm_stage::rocsparse_spmm_stage_compute,
-                        &raw mut bytes,
-                        workspace.as_raw(),
-                    )
-                })
-            },
-        )
+        let rest;
+        let mut factors = [alpha.into(), beta.into()];
+        if first_row::affects(a) {
+            let (stream, c) = (self.stream(), c.reborrow());
+            // SAFETY: the shapes have been compared.
+            rest = unsafe { first_row::multiply_if_spoiled(stream, factors, a, given_b, c)? };
+            factors = [rest.slice(..1)?.into(), rest.slice(1..)?.into()];
+        }
+        self.with_factors("spmm", factors, |handle, op, [alpha, beta]| {
+            let b = b_layout.describe(b.read_in(op)?)?;
+            let c = c_layout.describe(c.write_in(op)?)?;
+            let values = op.read(a.values)?;
+            a.pattern.describe(op, values, |a| {
+                let mut bytes = 0;
+                // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
+                let run = |stage, bytes, workspace: *mut u8| unsafe {
+                    call!(rocsparse_spmm(
+                        handle,
+                        on_a,
+                        on_b,
+                        alpha.cast(),
+                        a,
+                        b.as_raw(),
+                        beta.cast(),
+                        c.as_raw(),
+                        datatype::<T>(),
+                        how,
+                        stage,
+                        bytes,
+                        workspace.cast()
+                    ))
+                };
+                run(
+                    rocsparse_spmm_stage::rocsparse_spmm_stage_buffer_size,
+                    &raw mut bytes,
+                    ptr::null_mut(),
+                )?;
+                let workspace = self.workspace(bytes)?;
+                run(
+                    rocsparse_spmm_stage::rocsparse_spmm_stage_preprocess,
+                    &raw mut bytes,
+                    workspace.as_raw(),
+                )?;
+                run(
+                    rocsparse_spmm_stage::rocsparse_spmm_stage_compute,
+                    &raw mut bytes,
+                    workspace.as_raw(),
+                )
+            })
+        })
     }
 
     /// `C = alpha A B + beta C`, where `A` and `B` are dense, at the entries of `C` alone.

@@ -8,12 +8,9 @@ use rocblas::Field;
 use rocsparse_sys::{rocsparse_spgemm_alg, rocsparse_spgemm_stage};
 
 use crate::descriptor::{PLAIN, SparseDescriptor};
-use crate::matrix::{Described, Kind, Stored};
+use crate::matrix::{Described, Kind, LARGEST_BLOCK, Stored};
 use crate::scalar::datatype;
 use crate::{Bsr, Csr64, Error, Format, Result, Sparse, SparseMatrix, SparseView};
-
-/// rocSPARSE has no product of larger blocks.
-const LARGEST_BLOCK: usize = 32;
 
 impl Sparse {
     /// As [`spgemm`](Self::spgemm), for matrices with one size of block.

@@ -37,6 +37,16 @@ enum Method {
     Pentadiagonal,
 }
 
+impl Method {
+    fn packing(self) -> Packing {
+        match self {
+            Self::Partitions | Self::Reduction => Packing::OneMatrix,
+            Self::BatchedReduction => Packing::Strided,
+            Self::Elimination | Self::Pentadiagonal => Packing::Interleaved,
+        }
+    }
+}
+
 impl Sparse {
     /// Overwrites `b` with the solution of `A X = B`, where `A` has three diagonals: the lower, the
     /// main and the upper one. For n rows these have n − 1, n and n − 1 elements.
@@ -91,14 +101,9 @@ impl Sparse {
         systems: Systems<'env, T>,
         method: Method,
     ) -> Result<()> {
-        let packing = match method {
-            Method::Partitions | Method::Reduction => Packing::OneMatrix,
-            Method::BatchedReduction => Packing::Strided,
-            Method::Elimination | Method::Pentadiagonal => Packing::Interleaved,
-        };
         self.with_raw(|handle, op: &mut Op<'env>| {
             // SAFETY: the handle is locked, and the systems are packed as the method wants them.
-            systems.solve(self.stream(), op, packing, |packed| unsafe {
+            systems.solve(self.stream(), op, method.packing(), |packed| unsafe {
                 self.attempt(handle, method, packed)
             })
         })
@@ -145,5 +150,72 @@ impl Sparse {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rocblas::ViewMut;
+
+    use super::*;
+
+    /// Gives the first attempt at two systems whose solutions are all ones, and then the result.
+    fn solved(method: Method, n: usize, main: f64) -> Result<[Vec<f64>; 2]> {
+        let sparse = Sparse::new(&testing::exact_stream())?;
+        let stream = sparse.stream();
+        let reach = if let Method::Pentadiagonal = method {
+            2
+        } else {
+            1
+        };
+        let band =
+            |k: usize| stream.filled(n - k.abs_diff(reach), if k == reach { main } else { 1.0 });
+        let bands = (0..=2 * reach).map(band).collect::<hip::Result<Vec<_>>>()?;
+        let sum = |i: usize| main + (i.min(reach) + (n - 1 - i).min(reach)) as f64;
+        let mut b = stream.upload(&Vec::from_iter((0..2 * n).map(|k| sum(k % n))))?;
+        let (diagonals, mut first) = (Vec::from_iter(bands.iter().map(Vector::from)), Vec::new());
+        let systems = Systems::new("test", &diagonals, b.column_major_mut(n, 2)?)?;
+        sparse.with_raw(|handle, op| {
+            systems.solve(stream, op, method.packing(), |packed| {
+                let x = packed.x;
+                // SAFETY: the handle is locked, and the packing is the method's.
+                unsafe { sparse.attempt(handle, method, packed)? };
+                // SAFETY: these are the two solutions, which outlast the download.
+                let x = unsafe { hip::Buffer::borrow_raw(stream, x, 2 * n, ()) };
+                first = x.map_err(hip::Error::from)?.to_vec()?;
+                Ok(())
+            })
+        })?;
+        Ok([first, b.to_vec()?])
+    }
+
+    fn is_right(x: &[f64]) -> bool {
+        x.iter().all(|x| (x - 1.0).abs() < 1e-12)
+    }
+
+    /// Or else the second attempt would hide a wrong call.
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test`"]
+    fn each_method_solves_a_dominant_system_at_the_first_attempt() -> Result<()> {
+        use Method::*;
+        for method in [
+            Partitions,
+            Reduction,
+            BatchedReduction,
+            Elimination,
+            Pentadiagonal,
+        ] {
+            assert!(is_right(&solved(method, 37, 8.0)?[0]), "{method:?}");
+        }
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test`"]
+    fn a_system_whose_parts_are_singular_is_solved_at_the_second() -> Result<()> {
+        let [first, result] = solved(Method::Reduction, 38, 0.0)?;
+        assert!(!is_right(&first) && is_right(&result));
+        assert!(is_right(&solved(Method::Partitions, 39, 1.0)?[1]));
+        Ok(())
     }
 }

@@ -167,3 +167,47 @@ fn cures_at_most_double_the_simulated_instructions() {
     });
     println!("{printed}");
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn a_nan_in_a_dense_factor_reaches_only_the_rows_that_take_it() {
+    type T = Complex32;
+    let (sparse, size) = (sparse(), 12);
+    let host = Dense::random::<T>(1, [size; 2], 1.0).keep(|i, j| i / 6 == j / 6);
+    let (csr, [alpha, beta]) = (host.csr::<T>(&sparse), factors::<T>());
+    let check = |a: SparseView<'_, T>, host: &Dense| {
+        for (row, n, order) in [(0, 3, ORDERS[0]), (0, 20, ORDERS[1]), (1, 70, ORDERS[0])] {
+            let [b, c] = [2, 3].map(|seed| Dense::random::<T>(seed, [size, n], 1.0));
+            let b = b.map(|i, j, it| {
+                if (i, j) == (row, n / 2) {
+                    f64::NAN.into()
+                } else {
+                    it
+                }
+            });
+            let (stored, mut result) = (
+                b.adjoint().upload::<T>(&sparse, order),
+                c.upload::<T>(&sparse, order),
+            );
+            sparse
+                .spmm(alpha, a, stored.view().adjoint(), beta, result.view_mut())
+                .unwrap();
+            let wanted = host.times(&b).mix(alpha, beta, &c);
+            result
+                .download()
+                .assert_near::<T>(&wanted, &format!("{a:?} by {n}"));
+        }
+    };
+    in_each_format!(
+        sparse,
+        csr,
+        [to_csr(), to_csc(), to_coo(), to_csr64()],
+        |a| {
+            check(a.view(), &host);
+            check(a.adjoint(), &host.adjoint())
+        }
+    );
+    for block in [1, 2, 3, 6] {
+        check(sparse.to_bsr(&csr, block).unwrap().view(), &host);
+    }
+}

@@ -4,6 +4,7 @@
 mod support;
 
 mod cures;
+mod edges;
 mod formats;
 mod graphs;
 mod hard;

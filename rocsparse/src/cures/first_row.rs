@@ -1,0 +1,74 @@
+//! `spmm` fills up a row's entries with zeros in column 0, and multiplies those too. So a NaN or an
+//! infinity at the top of `B` would reach every row of the result.
+
+use hip::{Buffer, Grid, Stream};
+use rocblas::{Factor, Field, Matrix, MatrixMut};
+
+use super::KERNELS;
+use crate::dense::is_conjugated;
+use crate::matrix::Kind;
+use crate::scalar::kernel_type;
+use crate::{Error, Result, SparseView};
+
+/// Each block of threads looks at the whole top of `B`.
+const MOST_THREADS: usize = 256 * 256;
+
+/// Whether rocSPARSE goes along the rows of `a`.
+pub(crate) fn affects<T: Field>(a: SparseView<'_, T>) -> bool {
+    let by_rows = match a.pattern.kind {
+        Kind::Csr | Kind::Bsr => !a.is_transposed,
+        Kind::Csc => a.is_transposed,
+        Kind::Coo => false,
+    };
+    by_rows && !a.values.is_empty()
+}
+
+/// Queues the product in a kernel of ours, which makes it only if the top of `b` is not finite. Gives
+/// the factors for rocSPARSE: these, or else 0 and 1, with which it does nothing.
+///
+/// # Safety
+///
+/// `a` is [affected](affects), and the shapes agree.
+pub(crate) unsafe fn multiply_if_spoiled<T: Field>(
+    stream: &Stream,
+    factors: [Factor<'_, T>; 2],
+    a: SparseView<'_, T>,
+    b: Matrix<'_, T>,
+    c: MatrixMut<'_, T>,
+) -> Result<Buffer<T>> {
+    let index = if a.pattern.major.is_wide() {
+        "long long"
+    } else {
+        "int"
+    };
+    let types = [kernel_type::<T>(), index];
+    let kernel = KERNELS.get(stream.device(), "multiply_if_spoiled", &types)?;
+    let (mut rest, [m, n]) = (stream.alloc::<T>(2)?, c.shape());
+    stream.submit(|op| {
+        let (indices, mut launch) = (a.pattern.described(op)?, kernel.on(stream));
+        launch.arg(m).arg(n).arg(a.pattern.block);
+        launch.raw_arg(indices.major).raw_arg(indices.minor);
+        launch.raw_arg(op.read(a.values)?).arg(a.is_conjugated);
+        let ([down, across], [c_down, c_across]) = (b.strides(), c.as_matrix().strides());
+        launch
+            .raw_arg(b.read_in(op)?)
+            .arg(down)
+            .arg(across)
+            .arg(is_conjugated(b));
+        launch.raw_arg(c.write_in(op)?).arg(c_down).arg(c_across);
+        for factor in factors {
+            match factor.on_device() {
+                Some(factor) => {
+                    Error::ensure_len("spmm", "a factor", factor.len(), 1)?;
+                    launch.raw_arg(op.read(factor)?)
+                }
+                None => launch.null_arg(),
+            };
+            launch.arg(factor.on_host().unwrap_or_else(T::zeroed));
+        }
+        launch.raw_arg(op.write(&mut rest)?);
+        // SAFETY: the caller's promise, and the indices are checked.
+        Ok::<_, Error>(unsafe { launch.launch(Grid::strided(MOST_THREADS.min(m * n))) }?)
+    })?;
+    Ok(rest)
+}
