@@ -7,6 +7,7 @@ use std::ptr;
 use hip::{Buffer, Op, Pod, Slice};
 use rccl_sys::{hipStream_t, ncclComm_t, ncclDataType_t, ncclRedOp_t, ncclScalarResidence_t};
 
+use crate::bias::Bias;
 use crate::cures::{Widening, must_widen};
 use crate::element::ensure_flavor;
 use crate::rank::Rank;
@@ -81,6 +82,7 @@ pub struct Call<'a> {
     /// Made from an exclusive borrow. The source may overlap it as RCCL allows.
     pub(crate) target: Option<Slice<'a, u8>>,
     factor: Option<Slice<'a, u8>>,
+    pub(crate) bias: Option<Bias<'a>>,
     widened: Option<Widened>,
     placed: Cell<Option<Placed>>,
 }
@@ -99,6 +101,8 @@ struct Placed {
     source: *const c_void,
     target: *mut c_void,
     factor: *const c_void,
+    /// Null unless RCCL is to add one.
+    bias: *const c_void,
     stream: hipStream_t,
 }
 
@@ -128,6 +132,7 @@ impl<'a> Call<'a> {
             copied_source: None,
             target: target.map(Slice::as_bytes),
             factor: None,
+            bias: None,
             widened: None,
             placed: Cell::new(None),
         };
@@ -192,6 +197,23 @@ impl<'a> Call<'a> {
         Ok(self)
     }
 
+    /// Makes an all-reduce of `T` a sum, to which `bias` is added.
+    pub(crate) fn with_bias<T: Element>(mut self, bias: Slice<'a, T>) -> Result<Self> {
+        let (len, count) = (bias.len(), self.count / size_of::<T>());
+        if len != count {
+            let reason = format_args!("a source of {count} needs a bias of {count}, not {len}");
+            return Err(Error::invalid(self.kind.name(), reason));
+        }
+        self.ensure_on_device(Some(bias.as_bytes()))?;
+        self.bias = Some(Bias::new(self.on, bias)?);
+        self.reducing::<T>(Reduction::Sum)
+    }
+
+    pub(crate) fn fused_bias(&self) -> Option<Slice<'a, u8>> {
+        let bias = self.bias.as_ref().filter(|bias| bias.is_fused());
+        bias.map(|bias| bias.bytes)
+    }
+
     fn widen(&mut self, decode: fn(u8) -> f32) -> Result<()> {
         let widening = Widening::new(&self.on.stream, decode)?;
         let copy = |narrow: Option<_>| narrow.map(|narrow| widening.widen(narrow)).transpose();
@@ -213,6 +235,10 @@ impl<'a> Call<'a> {
 
     /// Queues what has to follow RCCL's work.
     pub(crate) fn conclude(&self) -> Result<()> {
+        if let Some((bias, sums)) = self.bias.as_ref().zip(self.target) {
+            // SAFETY: the target is exclusive, and both lengths have been checked.
+            return unsafe { bias.add_to(self.on, sums, self.count) };
+        }
         let Some(widened) = &self.widened else {
             return Ok(());
         };
@@ -238,6 +264,7 @@ impl<'a> Call<'a> {
             None => [self.target, self.factor],
         };
         let (source, factor) = (read(copy.or(self.source))?, read(factor)?);
+        let bias = read(self.fused_bias())?;
         let target = match target {
             // SAFETY: it is this call's own, or from an exclusive borrow that lasts as long.
             Some(target) => unsafe { op.write_shared(target) }?,
@@ -247,6 +274,7 @@ impl<'a> Call<'a> {
             source: source.cast(),
             target: target.cast(),
             factor: factor.cast(),
+            bias: bias.cast(),
             stream: op.raw_stream(),
         }));
         Ok(())
@@ -292,12 +320,15 @@ impl<'a> Call<'a> {
     /// As for [`issue`](Self::issue).
     #[rustfmt::skip]
     unsafe fn issue_with(&self, op: ncclRedOp_t, placed: Placed, comm: ncclComm_t) -> Result<()> {
-        let Placed { source: from, target: to, stream, .. } = placed;
+        let Placed { source: from, target: to, bias, stream, .. } = placed;
         let (n, ty, peer) = (self.count, self.datatype, self.peer as c_int);
         let [sent, received] = &self.parts;
         // SAFETY: the caller's promise, and that of `new` for the lengths. The peer is a rank.
         unsafe {
             match self.kind {
+                Kind::AllReduce if !bias.is_null() => {
+                    call!(ncclAllReduceWithBias(from, to, n, ty, op, comm, stream, bias))
+                }
                 Kind::AllReduce => call!(ncclAllReduce(from, to, n, ty, op, comm, stream)),
                 Kind::Reduce => call!(ncclReduce(from, to, n, ty, op, peer, comm, stream)),
                 Kind::Broadcast => call!(ncclBroadcast(from, to, n, ty, peer, comm, stream)),

@@ -50,6 +50,23 @@ pub trait Collectives<'a>: sealed::Issuer<'a> {
         self.issue(call.reducing(reduction)?)
     }
 
+    /// Writes the sum of the ranks' sources plus this rank's `bias` to its target. It takes no 8-bit
+    /// floats.
+    ///
+    /// With RCCL 2.27 on gfx942 that is one kernel, unless the rank has more calls in the group.
+    /// Otherwise a second kernel adds the bias.
+    #[doc(alias = "ncclAllReduceWithBias")]
+    fn all_reduce_with_bias<T: Element>(
+        self,
+        source: impl Into<Slice<'a, T>>,
+        bias: impl Into<Slice<'a, T>>,
+        target: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (source, target) = (Some(source.into()), Some(target.into()));
+        let call = apart(self.issuer(), Kind::AllReduce, source, target, None)?;
+        self.issue(call.with_bias(bias.into())?)
+    }
+
     /// Reduces the ranks' sources into the target of `root`. The others need none.
     #[doc(alias = "ncclReduce")]
     fn reduce<T: Element>(

@@ -19,6 +19,8 @@ pub(crate) mod sealed {
         const TYPE: rccl_sys::ncclDataType_t;
         /// For an 8-bit float, its flavour and the value of each byte.
         const FP8: Option<(hip::Fp8Flavor, Decode)> = None;
+        /// The type of our kernels that adds it. An unsigned one wraps around.
+        const ADDED_AS: Option<&'static str> = None;
     }
 }
 
@@ -44,10 +46,11 @@ pub(crate) fn ensure_flavor(
 }
 
 macro_rules! elements {
-    ($($element:ty => $datatype:ident $(in $flavor:ident)?),* $(,)?) => {$(
+    ($($element:ty => $datatype:ident $(in $flavor:ident)? $(as $added:literal)?),* $(,)?) => {$(
         impl Element for $element {}
         impl sealed::Typed for $element {
             const TYPE: ncclDataType_t = ncclDataType_t::$datatype;
+            $(const ADDED_AS: Option<&'static str> = Some($added);)?
             $(const FP8: Option<(Fp8Flavor, sealed::Decode)> =
                 Some((Fp8Flavor::$flavor, |byte| Self::from_bits(byte).to_f32()));)?
         }
@@ -55,17 +58,17 @@ macro_rules! elements {
 }
 
 #[cfg(feature = "f16")]
-elements!(hip::f16 => ncclFloat16, hip::bf16 => ncclBfloat16);
+elements!(hip::f16 => ncclFloat16 as "f16", hip::bf16 => ncclBfloat16 as "bf16");
 
 elements! {
-    i8 => ncclInt8,
-    u8 => ncclUint8,
-    i32 => ncclInt32,
-    u32 => ncclUint32,
-    i64 => ncclInt64,
-    u64 => ncclUint64,
-    f32 => ncclFloat32,
-    f64 => ncclFloat64,
+    i8 => ncclInt8 as "unsigned char",
+    u8 => ncclUint8 as "unsigned char",
+    i32 => ncclInt32 as "unsigned",
+    u32 => ncclUint32 as "unsigned",
+    i64 => ncclInt64 as "unsigned long long",
+    u64 => ncclUint64 as "unsigned long long",
+    f32 => ncclFloat32 as "float",
+    f64 => ncclFloat64 as "double",
     F8E4M3 => ncclFloat8e4m3 in Ocp,
     F8E5M2 => ncclFloat8e5m2 in Ocp,
     F8E4M3Fnuz => ncclFloat8e4m3 in Fnuz,

@@ -1,8 +1,10 @@
 //! Several calls as one.
 
+use std::time::Duration;
+
 use crate::call::Call;
 use crate::collectives::sealed::Issuer;
-use crate::launch::launch;
+use crate::launch::{self, launch};
 use crate::rank::Rank;
 use crate::{Collectives, Communicator, Error, Result};
 
@@ -42,6 +44,24 @@ pub fn group<'a, R, E: From<Error>>(
     let value = record(&mut group)?;
     launch(&group.calls)?;
     Ok(value)
+}
+
+/// The time that RCCL's model expects of the collective that `record` makes, one for each of this
+/// thread's ranks. It is for planning, and no measurement. It needs RCCL 2.27.
+///
+/// All ranks must ask, since RCCL may connect them for it. Sources keep their data, but a target
+/// may get the result, as where there is one rank.
+///
+/// # Errors
+///
+/// Unless it is a reduction, a broadcast or an all-gather, and as for [`group`].
+#[doc(alias = "ncclGroupSimulateEnd")]
+pub fn estimate<'a, E: From<Error>>(
+    record: impl FnOnce(&mut Group<'a>) -> Result<(), E>,
+) -> Result<Duration, E> {
+    let mut group = Group { calls: Vec::new() };
+    record(&mut group)?;
+    Ok(launch::estimate(&group.calls)?)
 }
 
 /// The calls of a [`group`] so far.

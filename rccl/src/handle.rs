@@ -323,6 +323,15 @@ pub(crate) fn end_group(
 ) -> Result<()> {
     // SAFETY: a group is open, and whoever made a call in it keeps its arguments valid.
     let end = || made.and(unsafe { call!(ncclGroupEnd()) });
+    end_group_with(end, communicators, deadline)
+}
+
+/// As [`end_group`], by a call of `end`.
+pub(crate) fn end_group_with(
+    end: impl FnOnce() -> Result<()>,
+    communicators: &mut [Locked<'_>],
+    deadline: &Deadline,
+) -> Result<()> {
     if !(communicators.iter()).any(|locked| locked.handle.settings.is_interruptible) {
         return finish(end(), communicators, deadline);
     }

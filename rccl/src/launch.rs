@@ -1,19 +1,63 @@
 //! Queues the calls of one group, inside an operation on each of their streams.
 
+use std::cell::Cell;
 use std::ptr;
+use std::time::Duration;
 
 use hip::library::{Abortable, LibraryError};
 use hip::{Op, Stream};
+use rccl_sys::{NCCL_VERSION_CODE, ncclSimInfo_t};
 
 use crate::call::{Call, Kind};
 use crate::compare::{self, Claim, Comparison, claims_of};
 use crate::deadline::Deadline;
-use crate::handle::{Handle, in_group};
+use crate::handle::{Handle, Locked, end_group, end_group_with, start_group};
 use crate::rank::Rank;
+use crate::version::ensure_recent;
 use crate::{Error, ErrorKind, Result};
 
 /// Checks and queues calls that a user has made.
 pub(crate) fn launch(calls: &[Call<'_>]) -> Result<()> {
+    for (call, bias) in calls
+        .iter()
+        .filter_map(|call| Some((call, call.bias.as_ref()?)))
+    {
+        if calls_of(call.on, calls).count() == 1 {
+            bias.fuse();
+        }
+    }
+    launch_or_estimate(calls, None)
+}
+
+/// Has RCCL plan calls that a user has made, and gives the time that it expects of them.
+pub(crate) fn estimate(calls: &[Call<'_>]) -> Result<Duration> {
+    const OPERATION: &str = "estimate";
+    hip::library::refuse_capture(OPERATION)?;
+    ensure_recent(OPERATION, "an estimate")?;
+    for call in calls {
+        let has_model = matches!(
+            call.kind,
+            Kind::AllReduce
+                | Kind::Reduce
+                | Kind::Broadcast
+                | Kind::AllGather
+                | Kind::ReduceScatter
+        );
+        let reason = match calls_of(call.on, calls).count() {
+            1 if has_model => continue,
+            1 => format!("RCCL has no estimate of {}", call.kind.name()),
+            count => format!("RCCL estimates one call of a rank, not {count}"),
+        };
+        return Err(Error::refused(OPERATION, ErrorKind::NotSupported, reason));
+    }
+    // It stays so where RCCL has nothing to plan, as for one rank.
+    let microseconds = Cell::new(0.0);
+    launch_or_estimate(calls, Some(&microseconds))?;
+    Ok(Duration::try_from_secs_f32(microseconds.get() * 1e-6).unwrap_or_default())
+}
+
+/// With `estimate`, RCCL only plans the calls and sets that.
+fn launch_or_estimate(calls: &[Call<'_>], estimate: Option<&Cell<f32>>) -> Result<()> {
     let operation = match calls {
         [] => return Ok(()),
         [only] => only.kind.name(),
@@ -28,7 +72,7 @@ pub(crate) fn launch(calls: &[Call<'_>]) -> Result<()> {
             call.on.handle.check()?;
             let claims = match call.on.handle.comparison.get() {
                 Some(Comparison::Off) => Vec::new(),
-                _ => claims_of(calls_of(call.on, calls)),
+                _ => claims_of(calls_of(call.on, calls), estimate.is_some()),
             };
             ranks.push((call.on, claims));
         }
@@ -44,8 +88,11 @@ pub(crate) fn launch(calls: &[Call<'_>]) -> Result<()> {
         if !hip::is_capturing() {
             compare::with_peers(&ranks, true, &deadline)?;
         }
-        issue(calls, &deadline)?;
-        calls.iter().try_for_each(Call::conclude)
+        issue(calls, &deadline, estimate)?;
+        match estimate {
+            Some(_) => Ok(()),
+            None => calls.iter().try_for_each(Call::conclude),
+        }
     };
     let note = |op: &mut Op<'_>, stream: &Stream| {
         for (rank, claims) in ranks.iter().filter(|(rank, _)| rank.stream == *stream) {
@@ -111,7 +158,7 @@ fn ensure_own_messages_pair(operation: &'static str, calls: &[Call<'_>]) -> Resu
 
 /// Queues calls of our own, on which the ranks cannot disagree. The caller waits for them.
 pub(crate) fn enqueue_unchecked(calls: &[Call<'_>], deadline: &Deadline) -> Result<()> {
-    enqueue(calls, &|| issue(calls, deadline), &|_, _| Ok(()))
+    enqueue(calls, &|| issue(calls, deadline, None), &|_, _| Ok(()))
 }
 
 /// Opens an operation on one more stream at each level, so that the fences go around `issue`.
@@ -133,7 +180,7 @@ fn enqueue(
     })
 }
 
-fn issue(calls: &[Call<'_>], deadline: &Deadline) -> Result<()> {
+fn issue(calls: &[Call<'_>], deadline: &Deadline, estimate: Option<&Cell<f32>>) -> Result<()> {
     // One order for all threads, so that two groups cannot hold each other up.
     let mut handles: Vec<&Handle> = calls.iter().map(|call| &**call.on.handle).collect();
     handles.sort_unstable_by_key(|handle| ptr::from_ref(*handle));
@@ -145,14 +192,31 @@ fn issue(calls: &[Call<'_>], deadline: &Deadline) -> Result<()> {
             .filter(|locked| locked.is_of(&call.on.handle));
         own.for_each(|locked| locked.note_stream(&call.on.stream));
     }
-    in_group(&mut locks, deadline, |locks| {
+    let make = |locks: &[Locked<'_>]| {
         for call in calls {
             for locked in locks.iter().filter(|locked| locked.is_of(&call.on.handle)) {
                 // SAFETY: the lock keeps the communicator live. `enqueue` holds the operations
-                // open until `in_group` has seen the work queued, or has aborted it.
+                // open until the group's end has seen the work queued, or has aborted it.
                 unsafe { call.issue(locked.raw()) }?;
             }
         }
         Ok(())
-    })
+    };
+    start_group()?;
+    let made = make(&locks);
+    let Some(estimate) = estimate else {
+        return end_group(made, &mut locks, deadline);
+    };
+    // As the header's `NCCL_SIM_INFO_INITIALIZER` has it.
+    let mut info = ncclSimInfo_t {
+        size: size_of::<ncclSimInfo_t>(),
+        magic: 0x7468_5283,
+        version: NCCL_VERSION_CODE,
+        estimatedTime: -1.0,
+    };
+    // SAFETY: a group is open, its arguments are valid, and the communicators block.
+    let end = || made.and(unsafe { call!(ncclGroupSimulateEnd(&raw mut info)) });
+    end_group_with(end, &mut locks, deadline)?;
+    estimate.set(info.estimatedTime);
+    Ok(())
 }

@@ -41,6 +41,7 @@
 #[macro_use]
 mod error;
 
+mod bias;
 mod call;
 mod collectives;
 mod communicator;
@@ -56,6 +57,7 @@ mod health;
 mod id;
 mod launch;
 mod lock;
+mod logging;
 mod memory;
 mod rank;
 mod release;
@@ -67,10 +69,11 @@ pub use communicator::{AbortHandle, Communicator};
 pub use config::Config;
 pub use element::{Element, Reduction};
 pub use error::{Error, Result};
-pub use group::{Group, Member, group};
+pub use group::{Group, Member, estimate, group};
 pub use hip::{ErrorKind, Version};
 #[cfg(feature = "f16")]
 pub use hip::{bf16, f16};
 pub use id::UniqueId;
+pub use logging::reload_log_settings;
 pub use rccl_sys as sys;
 pub use version::version;

@@ -37,6 +37,19 @@ pub fn is_available() -> bool {
     *IS_LOADED
 }
 
+/// The major and the minor number of the interface that the loaded ROCTx has, such as `(4, 1)`. It
+/// is not ROCm's release. `None` if there is no ROCTx, or one that does not tell.
+#[doc(alias("roctx_version_major", "roctx_version_minor"))]
+pub fn interface_version() -> Option<(u32, u32)> {
+    // SAFETY: they have no arguments.
+    let ask = || unsafe {
+        sys::roctx_version_major()
+            .ok()
+            .zip(sys::roctx_version_minor().ok())
+    };
+    is_available().then(ask).flatten()
+}
+
 /// Marks this instant on the calling thread.
 #[inline]
 #[doc(alias("roctxMark", "roctxMarkA"))]

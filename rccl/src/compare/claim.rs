@@ -31,6 +31,10 @@ pub(super) type Signature = [u64; 2];
 const WIDTHS: [u32; 5] = [4, 6, 4, 31, 19];
 /// Stands for both scaled sums, whose factors may differ between the ranks.
 const SCALED: u64 = 15;
+/// A sum to which RCCL adds a bias, in other kernels than a plain one has.
+const BIASED: u64 = 14;
+/// Stands for the size of a group that is only estimated.
+const ESTIMATED: usize = (1 << WIDTHS[4]) - 1;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Claim {
@@ -39,10 +43,16 @@ pub(crate) struct Claim {
 }
 
 /// The claims of one rank's calls in a group.
-pub(crate) fn claims_of<'a>(calls: impl Iterator<Item = &'a Call<'a>> + Clone) -> Vec<Claim> {
+pub(crate) fn claims_of<'a>(
+    calls: impl Iterator<Item = &'a Call<'a>> + Clone,
+    is_estimate: bool,
+) -> Vec<Claim> {
     let is_collective = |call: &Call<'_>| !matches!(call.kind, Kind::Send | Kind::Receive);
     // RCCL shares its channels out among a group's collectives, so the ranks must group alike.
-    let group_size = calls.clone().filter(|call| is_collective(call)).count();
+    let group_size = match is_estimate {
+        true => ESTIMATED,
+        false => calls.clone().filter(|call| is_collective(call)).count(),
+    };
     let mut claims = Vec::new();
     for call in calls {
         let mut claim = |lane, count, group_size| {
@@ -88,6 +98,7 @@ fn signature(call: &Call<'_>, count: usize, group_size: usize) -> Signature {
         kind => (kind, call.peer),
     };
     let operator = match call.operator {
+        _ if call.fused_bias().is_some() => BIASED,
         Operator::Builtin(op) => op.0.into(),
         _ => SCALED,
     };
@@ -130,6 +141,7 @@ impl Claim {
         let mut text = format!("{name}({sent} out and {received} in, {datatype:?}");
         match operator {
             _ if !name.contains("reduce") => {}
+            BIASED => text += ", sum with a bias",
             SCALED => text += ", scaled sum",
             operator => text += &format!(", {:?}", ncclRedOp_t(operator as _)),
         }
@@ -138,6 +150,7 @@ impl Claim {
         }
         match group_size {
             0 | 1 => text + ")",
+            _ if group_size == ESTIMATED as u64 => text + ") as an estimate",
             _ => text + &format!(") in a group of {group_size}"),
         }
     }

@@ -3,6 +3,7 @@
 mod collectives;
 mod communicators;
 mod disagreements;
+mod extras;
 mod failures;
 mod old_versions;
 mod ordering;

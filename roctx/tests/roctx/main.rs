@@ -15,6 +15,16 @@ use testing::{in_own_process, in_own_process_with, load_stub};
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
+fn the_interface_is_that_of_the_header() {
+    let header = (
+        roctx::sys::ROCTX_VERSION_MAJOR,
+        roctx::sys::ROCTX_VERSION_MINOR,
+    );
+    assert_eq!(roctx::interface_version(), Some(header));
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
 fn ranges_nest_and_end_on_unwind() {
     let calls = heard(|| {
         let _step = roctx::range(format_args!("step {}", 3));
