@@ -67,7 +67,7 @@ impl Gpu {
     pub fn video_busy_percent(&self) -> Result<u32> {
         required(
             "video activity",
-            known_small(get!(self, V27, amdsmi_get_vcn_busy_percent)?),
+            known_small(get!(self, V26, amdsmi_get_vcn_busy_percent)?),
         )
     }
 

@@ -42,3 +42,27 @@ macro_rules! choices {
         }
     )+};
 }
+
+/// Enums whose variants stand for numbers that C has no names for.
+macro_rules! numbered {
+    ($(
+        $(#[$meta:meta])*
+        enum $name:ident { $($(#[$doc:meta])* $variant:ident = $number:literal,)+ }
+    )+) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$doc])* $variant = $number,)+ }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The variant for the firmware's number, if there is one.
+            pub fn from_number(number: u32) -> Option<Self> {
+                Self::ALL.iter().copied().find(|variant| *variant as u32 == number)
+            }
+        }
+    )+};
+}

@@ -190,9 +190,12 @@ fn kind_of(status: Status) -> ErrorKind {
         Status::AMDSMI_STATUS_DRIVER_NOT_LOADED => ErrorKind::NoDevice,
         Status::AMDSMI_STATUS_BUSY => ErrorKind::Busy,
         Status::AMDSMI_STATUS_OUT_OF_RESOURCES => ErrorKind::OutOfMemory,
-        Status::AMDSMI_STATUS_NOT_SUPPORTED | Status::AMDSMI_STATUS_NOT_YET_IMPLEMENTED => {
-            ErrorKind::NotSupported
-        }
+        Status::AMDSMI_STATUS_NOT_SUPPORTED
+        | Status::AMDSMI_STATUS_NOT_YET_IMPLEMENTED
+        | Status::AMDSMI_STATUS_NO_ENERGY_DRV
+        | Status::AMDSMI_STATUS_NO_HSMP_DRV
+        | Status::AMDSMI_STATUS_NO_HSMP_SUP
+        | Status::AMDSMI_STATUS_NO_HSMP_MSG_SUP => ErrorKind::NotSupported,
         Status::AMDSMI_STATUS_INVAL | Status::AMDSMI_STATUS_INPUT_OUT_OF_BOUNDS => {
             ErrorKind::InvalidArgument
         }

@@ -65,6 +65,20 @@ impl<T: Copy> Out<T> {
         self.0.as_mut_ptr().cast()
     }
 
+    /// Room in which each `(from, to, bytes)` of this has moved, and all else is zeros.
+    ///
+    /// # Safety
+    /// Both ends of each move lie within a `T`.
+    pub(crate) unsafe fn rearranged(&self, moves: &[(usize, usize, usize)]) -> Self {
+        let mut moved = Self::new(1);
+        let (old, new) = (self.0.as_ptr().cast::<u8>(), moved.pointer().cast::<u8>());
+        for &(from, to, bytes) in moves {
+            // SAFETY: as the caller promises, and the two are separate allocations.
+            unsafe { old.add(from).copy_to_nonoverlapping(new.add(to), bytes) };
+        }
+        moved
+    }
+
     /// At most `count` values.
     ///
     /// # Safety

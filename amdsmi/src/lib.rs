@@ -1,6 +1,7 @@
 //! Safe bindings for AMD SMI, the library that monitors and manages AMD's GPUs.
 //!
 //! [`Smi`] starts the library and lists each [`Gpu`], whose methods are the readings and settings.
+//! [`Smi::with_cpus`] adds each EPYC processor as a [`Cpu`].
 //!
 //! ```no_run
 //! use amdsmi::{MemoryPool, Smi, TemperatureSensor};
@@ -26,10 +27,12 @@ mod ffi;
 
 mod activity;
 mod clocks;
+mod cpu;
 mod error;
 mod error_records;
 mod events;
 mod firmware;
+mod generated;
 #[cfg(feature = "hip")]
 mod hip_device;
 mod identity;
@@ -52,6 +55,7 @@ mod version;
 pub use activity::*;
 pub use amdsmi_sys as sys;
 pub use clocks::*;
+pub use cpu::*;
 pub use error::{Error, ErrorKind, Result};
 pub use error_records::*;
 pub use events::*;

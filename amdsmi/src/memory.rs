@@ -96,7 +96,7 @@ impl Gpu {
     /// The choices for how much of the host's memory an APU takes as its VRAM.
     #[doc(alias = "amdsmi_get_gpu_uma_carveout_info")]
     pub fn carveouts(&self) -> Result<Policies> {
-        let raw = get!(self, V27, amdsmi_get_gpu_uma_carveout_info)?;
+        let raw = get!(self, V26, amdsmi_get_gpu_uma_carveout_info)?;
         let options = first(&raw.options, raw.num_options).iter();
         let options = options.map(|option| Policy {
             id: option.index,
@@ -117,7 +117,7 @@ impl Gpu {
             self.carveouts()?.offers(id),
             "the GPU has no carve-out {id}"
         );
-        set!(self, V27, amdsmi_set_gpu_uma_carveout, id)
+        set!(self, V26, amdsmi_set_gpu_uma_carveout, id)
     }
 }
 
@@ -128,7 +128,7 @@ impl Smi {
         let mut out = Out::new(1);
         // SAFETY: the function writes one struct of numbers.
         unsafe {
-            call!(self, V27, amdsmi_get_ttm_info(out.pointer()))?;
+            call!(self, V26, amdsmi_get_ttm_info(out.pointer()))?;
             Ok(out.values(1)[0].current_pages)
         }
     }

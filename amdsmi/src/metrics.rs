@@ -4,8 +4,8 @@ use std::ffi::c_void;
 
 use amdsmi_sys::{amdsmi_apu_metrics_t, amdsmi_gpu_metrics_t, amdsmi_name_value_t};
 
-use crate::ffi::{known, known_small, text};
-use crate::{Gpu, Result};
+use crate::ffi::{Out, known, known_small, text};
+use crate::{Gpu, Result, Version, generated};
 
 readings! {
     /// The firmware's table of readings, all from one moment. Its format decides which it has.
@@ -94,14 +94,25 @@ fn each<T: Copy, U>(array: &[T], read: fn(T) -> Option<U>) -> Vec<Option<U>> {
 
 impl Metrics {
     /// # Safety
-    /// `raw` is what this thread's last call of the library has written.
-    unsafe fn new(raw: &amdsmi_gpu_metrics_t) -> Self {
+    /// If `fill` succeeds, it must be this thread's last call of the library, and have written a table.
+    unsafe fn read(
+        version: Version,
+        fill: impl FnOnce(*mut amdsmi_gpu_metrics_t) -> Result<()>,
+    ) -> Result<Self> {
+        let mut out = Out::new(1);
+        fill(out.pointer())?;
+        if version.major == 26 {
+            // SAFETY: the table is generated from this struct and its smaller predecessor.
+            out = unsafe { out.rearranged(generated::GPU_METRICS) };
+        }
+        // SAFETY: it has numbers, and a pointer that is null or the library's.
+        let raw = unsafe { &out.values(1)[0] };
         let mut metrics = Self::common(raw);
         // SAFETY: it is null, or points to storage of this thread's that lasts until its next call.
         if let Some(apu) = unsafe { raw.apu_metrics.as_ref() } {
             metrics.complete_from(apu);
         }
-        metrics
+        Ok(metrics)
     }
 
     /// The library keeps most of an APU's readings apart, and in the firmware's units.
@@ -195,17 +206,25 @@ impl Gpu {
     /// The firmware's table of readings.
     #[doc(alias = "amdsmi_get_gpu_metrics_info")]
     pub fn metrics(&self) -> Result<Metrics> {
-        let raw = get!(self, V27, amdsmi_get_gpu_metrics_info)?;
-        // SAFETY: it has just been written.
-        Ok(unsafe { Metrics::new(&raw) })
+        let (smi, gpu) = (self.smi(), self.as_raw());
+        // SAFETY: the handle is live, and the function writes a table.
+        unsafe {
+            Metrics::read(smi.version(), |out| {
+                call!(smi, V26, amdsmi_get_gpu_metrics_info(gpu, out))
+            })
+        }
     }
 
     /// The table for this partition alone.
     #[doc(alias = "amdsmi_get_gpu_partition_metrics_info")]
     pub fn partition_metrics(&self) -> Result<Metrics> {
-        let raw = get!(self, V27, amdsmi_get_gpu_partition_metrics_info)?;
-        // SAFETY: it has just been written.
-        Ok(unsafe { Metrics::new(&raw) })
+        let (smi, gpu) = (self.smi(), self.as_raw());
+        // SAFETY: the handle is live, and the function writes a table.
+        unsafe {
+            Metrics::read(smi.version(), |out| {
+                call!(smi, V26, amdsmi_get_gpu_partition_metrics_info(gpu, out))
+            })
+        }
     }
 
     /// The table's format and content revisions.

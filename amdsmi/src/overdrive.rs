@@ -54,7 +54,7 @@ impl Gpu {
     #[doc(alias = "amdsmi_get_gpu_od_volt_info")]
     pub fn overdrive_mhz(&self) -> Result<RangeInclusive<u32>> {
         // Version 27.1 puts the other ranges into other fields than its header names.
-        let raw = get!(self, V27, amdsmi_get_gpu_od_volt_info)?;
+        let raw = get!(self, V26, amdsmi_get_gpu_od_volt_info)?;
         required("overdrive range", megahertz(raw.curr_sclk_range))
     }
 

@@ -1,6 +1,9 @@
 //! How a package's compute dies and memory are divided.
 
-use amdsmi_sys::{amdsmi_accelerator_partition_profile_t, amdsmi_nps_caps_t};
+use amdsmi_sys::{
+    amdsmi_accelerator_partition_mem_alloc_mode_t as Sharing,
+    amdsmi_accelerator_partition_profile_t, amdsmi_nps_caps_t,
+};
 
 use crate::ffi::{Out, first, known, required};
 use crate::{Gpu, Result};
@@ -165,10 +168,9 @@ impl Gpu {
     /// Divides the memory from when the driver is next loaded, which is left to you. Needs root.
     #[doc(alias = "amdsmi_set_gpu_memory_partition_mode")]
     pub fn set_memory_partition(&self, mode: MemoryPartition) -> Result<()> {
-        // Older versions may reload the driver by themselves.
         set!(
             self,
-            V27,
+            V26,
             amdsmi_set_gpu_memory_partition_mode,
             mode.as_raw()
         )
@@ -176,18 +178,33 @@ impl Gpu {
 
     /// How much memory each compute partition may take.
     #[doc(alias = "amdsmi_get_gpu_accelerator_partition_mem_alloc_mode")]
+    #[doc(alias = "amdsmi_get_gpu_compute_partition_mem_alloc_mode")]
     pub fn memory_sharing(&self) -> Result<MemorySharing> {
-        let raw = get!(
-            self,
-            V27,
-            amdsmi_get_gpu_accelerator_partition_mem_alloc_mode
-        )?;
+        // ROCm 7 has other names, and numbers the modes alike.
+        let raw = match self.smi().version().major {
+            26 => Sharing(get!(self, V26, amdsmi_get_gpu_compute_partition_mem_alloc_mode)?.0),
+            _ => get!(
+                self,
+                V27,
+                amdsmi_get_gpu_accelerator_partition_mem_alloc_mode
+            )?,
+        };
         required("mode of sharing memory", MemorySharing::from_raw(raw))
     }
 
     /// Sets how much memory each compute partition may take. Needs root.
     #[doc(alias = "amdsmi_set_gpu_accelerator_partition_mem_alloc_mode")]
+    #[doc(alias = "amdsmi_set_gpu_compute_partition_mem_alloc_mode")]
     pub fn set_memory_sharing(&self, sharing: MemorySharing) -> Result<()> {
+        if self.smi().version().major == 26 {
+            let mode = amdsmi_sys::amdsmi_compute_partition_mem_alloc_mode_t(sharing.as_raw().0);
+            return set!(
+                self,
+                V26,
+                amdsmi_set_gpu_compute_partition_mem_alloc_mode,
+                mode
+            );
+        }
         set!(
             self,
             V27,

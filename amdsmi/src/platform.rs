@@ -48,7 +48,7 @@ impl Node {
         let raw = unsafe {
             call!(
                 self.smi,
-                V27,
+                V26,
                 amdsmi_get_npm_info(self.handle.raw(), out.pointer())
             )?;
             out.values(1)[0]
@@ -64,7 +64,7 @@ impl Gpu {
     /// The node, which only the GPU in its first OAM slot knows.
     #[doc(alias = "amdsmi_get_node_handle")]
     pub fn node(&self) -> Result<Node> {
-        let handle = Handle::new(get!(self, V27, amdsmi_get_node_handle)?);
+        let handle = Handle::new(get!(self, V26, amdsmi_get_node_handle)?);
         Ok(Node {
             smi: self.smi().clone(),
             handle,
@@ -74,7 +74,7 @@ impl Gpu {
     /// Its place in a UALink fabric.
     #[doc(alias = "amdsmi_get_gpu_fabric_info")]
     pub fn fabric(&self) -> Result<Fabric> {
-        let raw = get!(self, V27, amdsmi_get_gpu_fabric_info)?;
+        let raw = get!(self, V26, amdsmi_get_gpu_fabric_info)?;
         // SAFETY: the union has one member, of plain numbers.
         let raw = unsafe { raw.fabric_info.v1 };
         required("fabric", known(raw.accelerator_id).or(known(raw.ppod_size)))?;

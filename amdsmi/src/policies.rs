@@ -1,9 +1,12 @@
 //! Settings of the firmware and of the driver's scheduler.
 
-use amdsmi_sys::amdsmi_dpm_policy_t;
+use std::ffi::c_char;
+
+use amdsmi_sys::{amdsmi_dpm_policy_entry_t, amdsmi_dpm_policy_t};
 
 use crate::error::ensure;
 use crate::ffi::{first, text};
+use crate::version::Since;
 use crate::{Gpu, Result};
 
 readings! {
@@ -44,14 +47,31 @@ choices! {
     }
 }
 
+/// Before ROCm 7.11 the library writes entries of 36 bytes, which all lie in the first of ours.
+fn packed_policies(start: &amdsmi_dpm_policy_entry_t, count: usize) -> Vec<Policy> {
+    let id = start.policy_id.to_ne_bytes().map(|byte| byte as c_char);
+    let bytes = [&id[..], &start.policy_description].concat();
+    let policies = bytes.chunks_exact(36).take(count).map(|entry| Policy {
+        id: u32::from_ne_bytes([0, 1, 2, 3].map(|index| entry[index].to_ne_bytes()[0])),
+        description: text(&entry[4..]),
+    });
+    policies.collect()
+}
+
 impl Policies {
     fn new(raw: &amdsmi_dpm_policy_t) -> Self {
-        let available = first(&raw.policies, raw.num_supported).iter();
-        let available = available.map(|raw| Policy {
+        let entries = first(&raw.policies, raw.num_supported);
+        let available = entries.iter().map(|raw| Policy {
             id: raw.policy_id,
             description: text(&raw.policy_description),
         });
-        let available: Vec<_> = available.collect();
+        let mut available: Vec<_> = available.collect();
+        if available
+            .get(1)
+            .is_some_and(|second| second.description.is_empty())
+        {
+            available = packed_policies(&entries[0], entries.len());
+        }
         Self {
             current: available.get(raw.current as usize).cloned(),
             available,
@@ -117,20 +137,27 @@ impl Gpu {
     /// Whether the peak TOPS limiter is on.
     #[doc(alias = "amdsmi_get_gpu_ptl_state")]
     pub fn limits_peak_tops(&self) -> Result<bool> {
-        get!(self, V27, amdsmi_get_gpu_ptl_state)
+        get!(self, V26, amdsmi_get_gpu_ptl_state)
     }
 
     /// Turns the peak TOPS limiter on or off. Needs root.
     #[doc(alias = "amdsmi_set_gpu_ptl_state")]
     pub fn set_peak_tops_limiter(&self, on: bool) -> Result<()> {
-        set!(self, V27, amdsmi_set_gpu_ptl_state, on)
+        set!(self, V26, amdsmi_set_gpu_ptl_state, on)?;
+        // Version 26 writes a word that the driver may ignore, and reports success.
+        match self.smi().version() {
+            old if old.major < 27 && self.limits_peak_tops()? != on => {
+                old.admit("amdsmi_set_gpu_ptl_state", Since::V27)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The two formats that the limiter favours.
     #[doc(alias = "amdsmi_get_gpu_ptl_formats")]
     pub fn limiter_formats(&self) -> Result<[Option<LimiterFormat>; 2]> {
         let mut one = Default::default();
-        let other = get!(self, V27, amdsmi_get_gpu_ptl_formats, &mut one)?;
+        let other = get!(self, V26, amdsmi_get_gpu_ptl_formats, &mut one)?;
         // Two zeros mean that the limiter has never been on.
         Ok([one, other].map(|raw| LimiterFormat::from_raw(raw).filter(|_| one != other)))
     }
@@ -141,7 +168,7 @@ impl Gpu {
         ensure!(one != other, "the limiter's formats are both {one:?}");
         set!(
             self,
-            V27,
+            V26,
             amdsmi_set_gpu_ptl_formats,
             one.as_raw(),
             other.as_raw()

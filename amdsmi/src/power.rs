@@ -2,7 +2,7 @@
 
 use crate::error::ensure;
 use crate::ffi::{Out, known, known_small, required};
-use crate::{Gpu, Result, Version};
+use crate::{ErrorKind, Gpu, Result, Version};
 
 const MICRO: u64 = 1_000_000;
 
@@ -117,13 +117,24 @@ impl Gpu {
     /// The limits that this GPU has.
     #[doc(alias = "amdsmi_get_supported_power_cap")]
     pub fn power_limits(&self) -> Result<Vec<PowerLimit>> {
+        match self.listed_power_limits() {
+            // The list came with the second limit, in ROCm 7.2.
+            Err(error) if error.kind() == ErrorKind::UnsupportedVersion => {
+                self.power_cap(PowerLimit::Sustained)?;
+                Ok(vec![PowerLimit::Sustained])
+            }
+            listed => listed,
+        }
+    }
+
+    fn listed_power_limits(&self) -> Result<Vec<PowerLimit>> {
         let room = PowerLimit::ALL.len();
         let (mut count, mut indices, mut kinds) = (0, Out::new(room), Out::new(room));
         // SAFETY: the handle is live, and each array has room for a number for every limit.
         let kinds = unsafe {
             call!(
                 self.smi(),
-                V27,
+                V26,
                 amdsmi_get_supported_power_cap(
                     self.as_raw(),
                     &mut count,

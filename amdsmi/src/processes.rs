@@ -1,5 +1,6 @@
 //! The processes that use GPUs.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -103,8 +104,12 @@ impl Smi {
     /// The ids of the other processes that use any of these GPUs.
     #[doc(alias = "amdsmi_get_gpu_process_list_by_pid")]
     pub fn pids_using(&self, gpus: &[Gpu]) -> Result<Vec<u32>> {
-        if gpus.is_empty() {
-            return Ok(Vec::new());
+        if gpus.is_empty() || self.version().major < 27 {
+            let mut pids = BTreeSet::new();
+            for gpu in gpus {
+                pids.extend(gpu.processes()?.iter().map(|process| process.pid));
+            }
+            return Ok(Vec::from_iter(pids));
         }
         let mut handles: Vec<_> = gpus.iter().map(Gpu::as_raw).collect();
         let (length, handles) = (handles.len() as u32, handles.as_mut_ptr());

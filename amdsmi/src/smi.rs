@@ -1,6 +1,7 @@
 //! Starting the library, and finding GPUs.
 
 use std::ffi::c_void;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use amdsmi_sys::{
@@ -9,32 +10,38 @@ use amdsmi_sys::{
 };
 use rocm_loader::Machine;
 
-use crate::error::check;
+use crate::error::{check, ensure};
 use crate::ffi::{TEXT_BYTES, list, text};
 use crate::version::Since;
 use crate::{Error, PciAddress, Result, Version, version};
 
-/// The library's version once it runs. Every call holds this lock, as the library races with itself.
-static RUNNING: Mutex<Option<Version>> = Mutex::new(None);
+/// The library once it runs. Every call holds this lock, as the library races with itself.
+static RUNNING: Mutex<Option<Smi>> = Mutex::new(None);
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn start() -> Result<Version> {
+fn start(has_cpus: bool) -> Result<Smi> {
     let admit = |found: Version| found.admit("amdsmi_init", Since::V24).map(|()| found);
+    let mut flags = Flags::AMDSMI_INIT_AMD_GPUS.0;
     match version() {
         // Old versions tell their number only once they run.
         Err(error) if error.is(Status::AMDSMI_STATUS_NOT_INIT) => {}
+        found if has_cpus && admit(found.clone()?)?.major >= Since::V26 as u32 => {
+            let has_gpus = Path::new("/sys/module/amdgpu").exists();
+            flags = Flags::AMDSMI_INIT_AMD_CPUS.0 | if has_gpus { flags } else { 0 };
+        }
         found => _ = admit(found?)?,
     }
     // SAFETY: the function takes a number in all these versions, and the caller holds the lock.
-    let status = unsafe { amdsmi_sys::amdsmi_init(Flags::AMDSMI_INIT_AMD_GPUS.0.into()) }?;
+    let status = unsafe { amdsmi_sys::amdsmi_init(flags.into()) }?;
     check("amdsmi_init", status).map_err(|error| match Machine::current().device_obstacle() {
-        Some(diagnosis) => Error::NoGpu { status, diagnosis },
-        None => error,
+        Some(diagnosis) if !has_cpus => Error::NoGpu { status, diagnosis },
+        _ => error,
     })?;
-    version().and_then(admit)
+    let version = version().and_then(admit)?;
+    Ok(Smi { version, has_cpus })
 }
 
 /// One of the library's handles, which any thread may use.
@@ -55,7 +62,10 @@ impl Handle {
 ///
 /// The library is never shut down, since that would stop it for other code in the process too.
 #[derive(Clone, Debug)]
-pub struct Smi(Version);
+pub struct Smi {
+    version: Version,
+    has_cpus: bool,
+}
 
 impl Smi {
     /// Loads and starts the library, unless it is running.
@@ -66,15 +76,36 @@ impl Smi {
     /// [`Error::diagnosis`] has the cause and the cure.
     #[doc(alias = "amdsmi_init")]
     pub fn new() -> Result<Self> {
+        Self::running(false)
+    }
+
+    /// As [`new`](Self::new), and for the [`cpus`](Self::cpus) too. It needs no GPU.
+    ///
+    /// # Errors
+    ///
+    /// Also if the library already runs without CPUs, since it looks for them only when it starts.
+    pub fn with_cpus() -> Result<Self> {
+        let smi = Self::running(true)?;
+        ensure!(
+            smi.has_cpus,
+            "AMD SMI already runs without CPUs: call `Smi::with_cpus` before `Smi::new`"
+        );
+        Ok(smi)
+    }
+
+    fn running(has_cpus: bool) -> Result<Self> {
         let mut running = lock(&RUNNING);
-        let found = running.map_or_else(start, Ok)?;
-        *running = Some(found);
-        Ok(Self(found))
+        let smi = running.clone().map_or_else(|| start(has_cpus), Ok)?;
+        Ok(running.insert(smi).clone())
     }
 
     /// The library's version.
     pub fn version(&self) -> Version {
-        self.0
+        self.version
+    }
+
+    pub(crate) fn has_cpus(&self) -> bool {
+        self.has_cpus
     }
 
     /// Every GPU, whatever `HIP_VISIBLE_DEVICES` says. The order is not HIP's.
@@ -86,7 +117,7 @@ impl Smi {
         Ok(gpus)
     }
 
-    /// The physical packages. A partitioned one holds several GPUs.
+    /// The physical packages. A partitioned one holds several GPUs, and a CPU's holds none.
     #[doc(alias = "amdsmi_get_socket_handles")]
     pub fn sockets(&self) -> Result<Vec<Socket>> {
         // SAFETY: the function follows the protocol of `list`.
@@ -114,7 +145,11 @@ impl Smi {
                 amdsmi_get_processor_handle_from_bdf(bdf, &mut raw)
             )
         } {
-            Err(error) if error.is(Status::AMDSMI_STATUS_API_FAILED) => {
+            // The search ends with the second status when it comes to a CPU.
+            Err(error)
+                if error.is(Status::AMDSMI_STATUS_API_FAILED)
+                    || error.is(Status::AMDSMI_STATUS_NOT_SUPPORTED) =>
+            {
                 Err(Error::NoGpuAt(address))
             }
             result => result.map(|()| self.adopt(raw)),

@@ -1,6 +1,6 @@
 //! Versions of AMD SMI that Debian lacks, played by a stub with one GPU.
 
-use amdsmi::{ErrorKind, Gpu, PowerLimit, Smi, TemperatureSensor};
+use amdsmi::{ErrorKind, Gpu, MemorySharing, PowerLimit, Smi, TemperatureSensor};
 use testing::{in_own_process, load_stub};
 
 /// Its power struct is as in version 26, and then goes on for longer than any that we know.
@@ -24,6 +24,22 @@ int amdsmi_get_gpu_compute_process_info_by_pid(uint32_t pid, uint64_t *process) 
     process[1] = 4096;
     return 0;
 }
+int amdsmi_get_gpu_process_list(void *gpu, uint32_t *count, uint32_t *process) {
+    *count = 1;
+    if (process) process[64] = 7;
+    return 0;
+}
+static int sharing = 1;
+int amdsmi_get_gpu_compute_partition_mem_alloc_mode(void *gpu, int *mode) { *mode = sharing; return 0; }
+int amdsmi_set_gpu_compute_partition_mem_alloc_mode(void *gpu, int mode) { sharing = mode; return 0; }
+int amdsmi_get_soc_pstate(void *gpu, void *out) {
+    struct { uint32_t count, current; struct { uint32_t id; char text[32]; } each[32]; } policies =
+        {3, 1, {{0, "auto"}, {2, "low"}, {5, "high"}}};
+    memcpy(out, &policies, sizeof policies);
+    return 0;
+}
+int amdsmi_get_gpu_ptl_state(void *gpu, _Bool *on) { *on = 0; return 0; }
+int amdsmi_set_gpu_ptl_state(void *gpu, _Bool on) { return 0; }
 int amdsmi_get_power_info(void *gpu, uint32_t *power) {
     memset(power, 0xff, 1024);
     power[3] = 92;
@@ -78,7 +94,36 @@ fn a_struct_that_has_grown_gives_the_right_values() {
         assert_eq!(gpu.power_cap(PowerLimit::Sustained).unwrap().watts, 300);
         let process = gpu.smi().compute_process(7).unwrap();
         assert_eq!((process.pid, process.vram_bytes), (7, Some(4096)));
-        assert_unsupported(gpu.metrics(), "needs ROCm 10");
+    });
+}
+
+#[test]
+fn version_26_is_served_by_the_functions_that_it_has() {
+    with_version(26, |gpu| {
+        let gpu = gpu.unwrap();
+        assert_eq!(gpu.power_limits().unwrap(), [PowerLimit::Sustained]);
+        let twice = [gpu.clone(), gpu.clone()];
+        assert_eq!(gpu.smi().pids_using(&twice).unwrap(), [7]);
+        assert_eq!(gpu.memory_sharing().unwrap(), MemorySharing::Capped);
+        gpu.set_memory_sharing(MemorySharing::All).unwrap();
+        assert_eq!(gpu.memory_sharing().unwrap(), MemorySharing::All);
+        assert_unsupported(gpu.video_busy_percent(), "needs ROCm 7.14 or later");
+    });
+}
+
+#[test]
+fn the_faults_of_version_26_give_no_wrong_answer() {
+    with_version(26, |gpu| {
+        let gpu = gpu.unwrap();
+        let policies = gpu.soc_policies().unwrap();
+        let listed = (policies.available.iter()).map(|it| (it.id, it.description.as_str()));
+        assert_eq!(
+            Vec::from_iter(listed),
+            [(0, "auto"), (2, "low"), (5, "high")]
+        );
+        assert_eq!(policies.current.unwrap().id, 2);
+        gpu.set_peak_tops_limiter(false).unwrap();
+        assert_unsupported(gpu.set_peak_tops_limiter(true), "needs ROCm 10");
     });
 }
 

@@ -71,7 +71,16 @@ const OLDEST_ROCM: u32 = 6;
 pub(super) const MINORS_OF_6: RangeInclusive<u32> = 1..=4;
 
 /// What a machine may lack besides ROCm, each with a command that succeeds where it is there.
-pub(super) const TOOLS: [(&str, &[&str]); 7] = [
+pub(super) const TOOLS: [(&str, &[&str]); 8] = [
+    (
+        "a CPU of Zen 3 or later",
+        &[
+            "grep",
+            "-qzP",
+            r"AuthenticAMD\ncpu family\s*: (2[5-9]|[3-9]\d)\n",
+            "/proc/cpuinfo",
+        ],
+    ),
     ("apt", &["apt-get", "--version"]),
     ("g++", &["g++", "--version"]),
     ("hipcc", &["hipcc", "--version"]),

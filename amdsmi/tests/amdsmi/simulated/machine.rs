@@ -18,7 +18,7 @@ pub(super) struct Machine {
 }
 
 /// One of the simulator's functions. On a real GPU the test ends here.
-fn control(name: &CStr) -> *mut c_void {
+pub(super) fn control(name: &CStr) -> *mut c_void {
     // SAFETY: the name is a C string.
     let function = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
     assert!(!function.is_null(), "this test runs only on the simulator");
@@ -26,7 +26,7 @@ fn control(name: &CStr) -> *mut c_void {
 }
 
 /// The GPUs are two MI210s, unless the variables say otherwise.
-pub(super) fn run(variables: &[(&str, &str)], body: fn(&Machine)) {
+pub(super) fn run(variables: &[(&str, &str)], body: impl FnOnce(&Machine)) {
     control(c"rocm_sim_set_user");
     if is_rerun() {
         let machine = Machine::open();

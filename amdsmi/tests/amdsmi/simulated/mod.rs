@@ -11,9 +11,14 @@ macro_rules! machine_tests {
     )+};
 }
 
+#[cfg(target_arch = "x86_64")]
+mod cpus;
+#[cfg(target_arch = "x86_64")]
+mod hsmp;
 mod machine;
 mod models;
 mod readings;
+mod rocm_7;
 mod settings;
 #[cfg(feature = "hip")]
 mod with_hip;
