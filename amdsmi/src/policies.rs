@@ -49,7 +49,10 @@ choices! {
 
 /// Before ROCm 7.11 the library writes entries of 36 bytes, which all lie in the first of ours.
 fn packed_policies(start: &amdsmi_dpm_policy_entry_t, count: usize) -> Vec<Policy> {
-    let id = start.policy_id.to_ne_bytes().map(|byte| byte as c_char);
+    let id = start
+        .policy_id
+        .to_ne_bytes()
+        .map(|byte| c_char::from_ne_bytes([byte]));
     let bytes = [&id[..], &start.policy_description].concat();
     let policies = bytes.chunks_exact(36).take(count).map(|entry| Policy {
         id: u32::from_ne_bytes([0, 1, 2, 3].map(|index| entry[index].to_ne_bytes()[0])),
