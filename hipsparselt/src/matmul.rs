@@ -30,6 +30,7 @@ pub struct Matmul<'a, T: MatmulInput<D>, D: Element> {
     c: Option<Matrix<'a, D>>,
     d: MatrixMut<'a, D>,
     alpha: f32,
+    alpha_vector: Option<Slice<'a, f32>>,
     beta: f32,
     bias: Option<Slice<'a, T::Bias>>,
 }
@@ -61,6 +62,7 @@ impl SparseLt {
             c: None,
             d,
             alpha: 1.0,
+            alpha_vector: None,
             beta: 0.0,
             bias: None,
         }
@@ -70,7 +72,21 @@ impl SparseLt {
 impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
     /// Multiplies `A * B` by `alpha`.
     pub fn alpha(self, alpha: f32) -> Self {
-        Self { alpha, ..self }
+        Self {
+            alpha,
+            alpha_vector: None,
+            ..self
+        }
+    }
+
+    /// Multiplies each row of `A * B` by its own factor instead, which is the scale of each output
+    /// of a quantised linear layer.
+    #[doc(alias = "HIPSPARSELT_MATMUL_ALPHA_VECTOR_SCALING")]
+    pub fn alpha_per_row(self, factors: impl Into<Slice<'a, f32>>) -> Self {
+        Self {
+            alpha_vector: Some(factors.into()),
+            ..self
+        }
     }
 
     /// Adds `beta * C`, where `C` has the shape and order of `D`.
@@ -142,6 +158,9 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
         if let Some(bias) = self.bias {
             Error::ensure_len(NAME, "the bias", bias.len(), m)?;
         }
+        if let Some(factors) = self.alpha_vector {
+            Error::ensure_len(NAME, "the vector of alphas", factors.len(), m)?;
+        }
         if c.order() != d.order() {
             return Err(Error::unsupported(
                 NAME,
@@ -157,6 +176,7 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
         Ok(Problem {
             matrices,
             has_bias: self.bias.is_some(),
+            has_alpha_vector: self.alpha_vector.is_some(),
         })
     }
 
@@ -175,7 +195,8 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
                 .bias
                 .map_or(Ok(ptr::null()), |bias| op.read(bias))?
                 .cast();
-            let handle = state.raw();
+            let alpha = (self.alpha_vector).map_or(Ok(&raw const self.alpha), |it| op.read(it))?;
+            let (handle, beta) = (state.raw(), without_negative_zero(self.beta));
             if state.plans.len() >= MOST_PLANS && !state.plans.contains_key(&problem) {
                 state.plans.clear();
             }
@@ -198,7 +219,7 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
                     .then(|| stream.alloc::<D>(span))
                     .transpose()?;
                 let addresses = Addresses {
-                    factors: [self.alpha, without_negative_zero(self.beta)],
+                    factors: [alpha.cast(), (&raw const beta).cast()],
                     inputs: [a, b, c],
                     output: aside.as_ref().map_or(d, |aside| aside.as_raw()).cast(),
                     workspace: workspace

@@ -21,10 +21,12 @@ pub(crate) struct Problem {
     /// `A`, `B`, `C` and `D`.
     pub(crate) matrices: [Layout; 4],
     pub(crate) has_bias: bool,
+    pub(crate) has_alpha_vector: bool,
 }
 
 pub(crate) struct Addresses {
-    pub(crate) factors: [f32; 2],
+    /// On the host, but for a vector of alphas.
+    pub(crate) factors: [*const c_void; 2],
     pub(crate) inputs: [*const c_void; 3],
     pub(crate) output: *mut c_void,
     pub(crate) workspace: *mut c_void,
@@ -83,6 +85,15 @@ impl Plan {
                 compute
             ))?;
             this.set_bias(handle, bias)?;
+            if problem.has_alpha_vector {
+                call!(hipsparseLtMatmulDescSetAttribute(
+                    handle,
+                    this.product.raw(),
+                    Attribute::HIPSPARSELT_MATMUL_ALPHA_VECTOR_SCALING,
+                    ptr::from_ref(&1i32).cast(),
+                    4
+                ))?;
+            }
             let default = hipsparseLtMatmulAlg_t::HIPSPARSELT_MATMUL_ALG_DEFAULT;
             call!(hipsparseLtMatmulAlgSelectionInit(
                 handle,
@@ -205,16 +216,13 @@ impl Plan {
         is_search: bool,
     ) -> Result<()> {
         let Addresses {
-            factors,
+            factors: [alpha, beta],
             inputs: [a, b, c],
             output,
             workspace,
         } = addresses;
-        let ([alpha, beta], plan) = (
-            factors.each_ref().map(|it| ptr::from_ref(it).cast()),
-            self.plan.raw(),
-        );
-        // SAFETY: the caller's promise. It reads the factors before it returns.
+        let plan = self.plan.raw();
+        // SAFETY: the caller's promise. It reads the factors on the host before it returns.
         unsafe {
             match is_search {
                 true => call!(hipsparseLtMatmulSearch(

@@ -45,6 +45,23 @@ where
             3.0 * dot(k, member, i, j) - 2.0 * dense(0, i, j) + dense(*seed, i, 0)
         });
     }
+
+    let factors = stream.upload(&Vec::from_iter((0..m).map(|i| dense(3, i, 0) / 2.0)))?;
+    (lt.matmul(&a, b.view(), d.view_mut())
+        .alpha_per_row(&factors))
+    .plus(2.0, c.view())
+    .run()?;
+    d.assert_is(&format!("{what}, with alphas"), |member, i, j| {
+        dense(3, i, 0) / 2.0 * dot(k, member, i, j) + 2.0 * dense(0, i, j)
+    });
+    let short = lt
+        .matmul(&a, b.view(), d.view_mut())
+        .alpha_per_row(factors.slice(1..)?);
+    testing::assert_refused(
+        short.run(),
+        hipsparselt::ErrorKind::InvalidArgument,
+        "the vector of alphas has",
+    );
     Ok(())
 }
 
