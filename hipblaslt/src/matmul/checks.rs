@@ -112,10 +112,20 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
     /// The order to take `D` in, which a single row or column leaves open.
     fn order(&self) -> Result<Order> {
         let d = self.d.as_matrix();
-        let order = self
-            .bias
-            .or(self.alpha_vector)
-            .map_or(d.order(), |line| line.needs);
+        let saved = self.saved.as_ref().map(MatrixMut::as_matrix);
+        let mut like_d = [Some(d), self.c, saved, self.gradient_at]
+            .into_iter()
+            .flatten();
+        let order = match self.bias.or(self.alpha_vector) {
+            Some(line) => line.needs,
+            // The kernels are tuned for one column, as a decoded token is, and not for one row.
+            None if d.shape()[0] == 1
+                && like_d.all(|it| it.in_order(Order::RowMajor).is_some()) =>
+            {
+                Order::RowMajor
+            }
+            None => d.order(),
+        };
         for (name, line) in [("a bias", self.bias), ("an alpha", self.alpha_vector)] {
             let Some(line) = line else { continue };
             let (each, wanted) = match line.needs {

@@ -158,3 +158,19 @@ fn a_build_without_kernels_for_the_gpu_is_an_error() {
         },
     );
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn one_token_is_the_problem_of_one_column() -> hipblaslt::Result<()> {
+    let (lt, [n, k]) = (handle(), [48, 32]);
+    let (x, weights) = (
+        lt.stream().filled(k, 0.5f32)?,
+        lt.stream().filled(n * k, 3.0f32)?,
+    );
+    let (weights, mut y) = (weights.row_major(n, k)?, lt.stream().zeros::<f32>(n)?);
+    (lt.matmul(x.row_major(1, k)?, weights.t(), y.row_major_mut(1, n)?)).run()?;
+    assert_eq!(y.to_vec()?, [48.0; 48]);
+    (lt.matmul(weights, x.column_major(k, 1)?, y.column_major_mut(n, 1)?)).run()?;
+    assert_eq!(lt.cached_problems()?, 1);
+    Ok(())
+}

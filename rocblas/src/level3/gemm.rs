@@ -130,9 +130,14 @@ impl Blas {
         b: Matrix<'_, T>,
         c: MatrixMut<'_, O>,
     ) -> Result<()> {
-        let Some(product) = Product::new("gemm", a, b, c.0)? else {
+        let Some(mut product) = Product::new("gemm", a, b, c.0)? else {
             return Ok(());
         };
+        // The kernels are tuned for one column, as a decoded token is, and not for one row.
+        if product.sizes[0] == 1 && solution.is_none() {
+            let column = a.t().prefer(Order::ColumnMajor);
+            product = Product::new("gemm", b.t(), column, c.0.t())?.unwrap_or(product);
+        }
         if solution.is_none() && self.hand_off::<S, T, O>(&product, [alpha, beta])? {
             return Ok(());
         }

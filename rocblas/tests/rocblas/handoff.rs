@@ -89,6 +89,28 @@ fn the_library_follows_the_shape_and_the_setting() {
 }
 
 #[test]
+#[ignore = "needs the simulator: run `cargo xtask test`"]
+fn one_token_runs_the_kernel_of_one_column() {
+    testing::in_own_process(|| {
+        let (blas, [n, k]) = (blas(), [256, 64]);
+        let mut layer = Layer::new(&blas, [1, n, k]);
+        layer.is_handed_off(&blas);
+        let as_row = profile_of(|| {
+            layer.queue(&blas).unwrap();
+            blas.stream().synchronize().unwrap();
+        });
+        let as_column = profile_of(|| {
+            let weights = layer.weights.row_major(n, k).unwrap();
+            let x = layer.x.column_major(k, 1).unwrap();
+            let y = layer.y.column_major_mut(n, 1).unwrap();
+            blas.gemm(1.0, weights, x, 0.0, y).unwrap();
+            blas.stream().synchronize().unwrap();
+        });
+        assert_eq!(as_row, as_column);
+    });
+}
+
+#[test]
 #[ignore = "needs the simulator, gfx90a or gfx1201, hipblaslt: run `cargo xtask test --full`"]
 fn a_shape_that_is_first_met_in_a_capture_stays_with_rocblas() {
     testing::in_own_process(|| {
