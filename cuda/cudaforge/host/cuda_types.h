@@ -32,7 +32,7 @@ namespace cuda::std { using namespace ::std; }
     struct name##1 { T x; };                                                              \
     struct alignas(2 * sizeof(T)) name##2 { T x, y; };                                    \
     struct name##3 { T x, y, z; };                                                        \
-    struct alignas(sizeof(T) > 4 ? 16 : 4 * sizeof(T)) name##4 { T x, y, z, w; };         \
+    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };         \
     inline name##1 make_##name##1(T x) { return {x}; }                                    \
     inline name##2 make_##name##2(T x, T y) { return {x, y}; }                            \
     inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                    \

@@ -7,7 +7,7 @@ use candle_nn::moe;
 
 const EXPERTS: usize = 2;
 const ROWS: usize = 32;
-const DEPTH: usize = 256;
+const DEPTH: usize = 512;
 
 fn scattered(shape: &[usize]) -> Result<Tensor> {
     let values =
@@ -130,23 +130,27 @@ impl Mixture {
 #[test]
 fn a_mixture_of_experts_runs_in_bf16_and_quantized() -> Result<()> {
     let it = Mixture::new()?;
-    let quantized = QTensor::quantize_onto(&it.weights, GgmlDType::Q8_0, &it.gpu)?;
     for is_prefill in [false, true] {
         assert_close(&it.plain(DType::BF16, is_prefill)?, &it.wanted, 0.02)?;
     }
-    // candle's kernel for a quantized prefill lacks a barrier, so its result depends on timing.
-    let is_prefill = false;
-    let output = moe::moe_gemm_gguf(
-        &it.input,
-        &quantized,
-        &None,
-        &it.tokens,
-        &it.experts,
-        1,
-        is_prefill,
-        DType::BF16,
-    )?;
-    assert_close(&output, &it.wanted, 0.03)
+    // These have blocks of 32 and of 256 weights, and warps of 32 and of 64 in the prefill.
+    for dtype in [GgmlDType::Q8_0, GgmlDType::Q6K] {
+        let quantized = QTensor::quantize_onto(&it.weights, dtype, &it.gpu)?;
+        for is_prefill in [false, true] {
+            let output = moe::moe_gemm_gguf(
+                &it.input,
+                &quantized,
+                &None,
+                &it.tokens,
+                &it.experts,
+                1,
+                is_prefill,
+                DType::BF16,
+            )?;
+            assert_close(&output, &it.wanted, 0.03)?;
+        }
+    }
+    Ok(())
 }
 
 #[test]

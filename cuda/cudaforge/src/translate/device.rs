@@ -1,5 +1,6 @@
 //! The text for the GPU: no host functions, and each kernel in an `#if` of its own.
 
+use super::cures::add_missing_barriers;
 use super::items::{Items, Runs};
 use super::tokens::Text;
 
@@ -19,6 +20,9 @@ pub(crate) fn for_device(preprocessed: &str) -> DeviceText {
             let has = |word| text.has(whole.clone(), word);
             has_assembly |= ["asm", "__asm", "__asm__"].into_iter().any(has);
             uses_thrust |= has("thrust");
+        }
+        if function.runs == Runs::AsKernel {
+            add_missing_barriers(&mut text, function);
         }
         match function.runs {
             Runs::OnHost if function.is_member => text.replace(function.body.clone(), ";"),

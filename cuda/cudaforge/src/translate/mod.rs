@@ -3,6 +3,7 @@
 //! This is no parser of C++. It finds the functions by their brackets, and cuts out the bodies that
 //! belong to the other side.
 
+mod cures;
 mod device;
 mod host;
 mod items;

@@ -113,3 +113,18 @@ fn a_source_that_is_cut_short_anywhere_is_left_to_the_compiler() {
         }
     }
 }
+
+#[test]
+fn only_the_kernel_that_is_known_to_race_gets_a_barrier() {
+    let device = |name| {
+        let body = "for (int k_base = 0; k_base < n; k_base += qk) { load(); }";
+        words(
+            &for_device(&format!(
+                "template <int qk> __global__ void {name}() {{ {body} }}"
+            ))
+            .text,
+        )
+    };
+    assert!(device("moe_gemm_gguf_prefill_kernel").contains("{__syncthreads(); load(); }"));
+    assert!(!device("another").contains("__syncthreads"));
+}

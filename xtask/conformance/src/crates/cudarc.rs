@@ -76,15 +76,11 @@ const LEFT_OUT: &[LeftOut] = &[
         "test_large_launches",
         "it wants NVIDIA's sin(1), and AMD's is the nearer f32",
     ),
-    (
-        "test_post_alloc_memory",
-        "it wants all memory back, and some stays taken after the first copy",
-    ),
     ("test_par_launch", TAKE_TURNS),
     ("test_multi_stream_concurrent_reads", TAKE_TURNS),
     (
         "are_faster_than_write_combined",
-        "pinned memory is never write-combined",
+        "HIP's pinned memory is never write-combined",
     ),
     (
         "test_pinned_copy_is_faster",

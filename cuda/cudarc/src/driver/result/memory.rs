@@ -2,15 +2,16 @@
 
 use std::ffi::{c_uchar, c_uint, c_void};
 use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::sync::Mutex;
 
 use hip::sys::hipMemcpyKind;
-use hip::{ManagedBuffer, PinnedBuffer, PointerInfo};
+use hip::{Device, ManagedBuffer, PinnedBuffer, PointerInfo};
 
 use super::{DriverError, hip_call};
 use crate::driver::inner::{Queue, Unowned};
 use crate::driver::safe::{as_bytes, as_bytes_mut};
 use crate::driver::sys::{CUcontext, CUdeviceptr, CUmemAttach_flags, CUstream};
-use crate::status::Told;
+use crate::status::{Told, lock};
 
 /// Allocates in a stream's order.
 pub unsafe fn malloc_async(stream: CUstream, num_bytes: usize) -> Result<CUdeviceptr, DriverError> {
@@ -79,8 +80,23 @@ pub unsafe fn memory_free(device_ptr: CUdeviceptr) -> Result<(), DriverError> {
 /// allocation that needs it gets it.
 pub fn mem_get_info() -> Result<(usize, usize), DriverError> {
     let device = Queue::current_device()?;
+    settle(device)?;
     let info = device.memory_info().told()?;
     Ok((info.free + device.cache_stats().told()?.cached, info.total))
+}
+
+/// CUDA takes the memory for its own needs when a context is made, and HIP at the first work.
+/// Programs size their buffers by the first reading, so that one must not promise too much.
+fn settle(device: Device) -> Result<(), DriverError> {
+    static SETTLED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+    // A wait for the null stream would spoil a capture.
+    if !lock(&SETTLED).contains(&device) && !hip::is_capturing() {
+        let stream = &Queue::null(device)?.stream;
+        stream.upload(&[0u8]).told()?;
+        stream.synchronize().told()?;
+        lock(&SETTLED).push(device);
+    }
+    Ok(())
 }
 
 /// Queues the setting of bytes.
