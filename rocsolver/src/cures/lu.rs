@@ -105,11 +105,13 @@ pub(crate) fn factor<T: Field>(
         eliminate(a, 0, steps)?;
         return Ok(outcome);
     }
+    // In a large matrix the updates are most of the work, and wider panels need half as many.
+    let panel = if steps > 512 { 2 * PANEL } else { PANEL };
     // The products would lose subnormal numbers.
     around(routine, a, |a, _| {
         routine.strided(a, Order::ColumnMajor, &mut |mut a| {
-            (0..steps).step_by(PANEL).try_for_each(|first| {
-                let end = steps.min(first + PANEL);
+            (0..steps).step_by(panel).try_for_each(|first| {
+                let end = steps.min(first + panel);
                 eliminate(a.reborrow(), first, end)?;
                 update_rest(routine, a.reborrow(), first, end)
             })

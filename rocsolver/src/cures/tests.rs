@@ -19,16 +19,16 @@ fn solver() -> Result<Solver> {
 #[test]
 fn a_cure_is_for_the_versions_and_sizes_that_need_it() {
     let sizes = |is_cured: &dyn Fn(usize) -> bool| {
-        let mut cured = (0..2000).filter(|&n| is_cured(n));
+        let mut cured = (0..3000).filter(|&n| is_cured(n));
         cured.next().zip(cured.next_back())
     };
     assert_eq!(
         sizes(&|n| faults(33, 32).cholesky_races(n)),
-        Some((33, 1999))
+        Some((33, 2999))
     );
     assert_eq!(
         sizes(&|n| faults(33, 64).cholesky_races(n)),
-        Some((65, 1999))
+        Some((65, 2999))
     );
     assert_eq!(sizes(&|n| faults(34, 32).cholesky_races(n)), None);
     assert_eq!(sizes(&|n| faults(34, 32).inverse_races(n)), Some((33, 64)));
@@ -38,7 +38,7 @@ fn a_cure_is_for_the_versions_and_sizes_that_need_it() {
     assert_eq!(sizes(&|n| faults(36, 64).jacobi_races(n)), Some((17, 58)));
     assert_eq!(
         sizes(&|n| faults(26, 64).has_sound_lu(n)),
-        Some((1025, 1999))
+        Some((2049, 2999))
     );
     assert_eq!(sizes(&|n| faults(25, 64).has_sound_lu(n)), None);
 }
@@ -124,14 +124,14 @@ fn small_waves_factor_and_rotate_in_our_own_steps() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn an_old_version_has_many_rows_eliminated_by_our_kernel() -> Result<()> {
-    let (solver, m) = (solver()?, 1025);
+    let (solver, m) = (solver()?, 2049);
     let mut a = solver
         .stream()
         .upload(&Vec::from_iter((0..m).map(|i| i as f64)))?;
     let pivots = solver.getrf(a.column_major_mut(m, 1)?)?.check()?;
-    assert_eq!(pivots.to_vec()?, [1024]);
+    assert_eq!(pivots.to_vec()?, [2048]);
     assert_near(&a.to_vec()?[1..], |index| {
-        ((index + 1) % 1024) as f64 / 1024.0
+        ((index + 1) % 2048) as f64 / 2048.0
     });
     Ok(())
 }

@@ -88,10 +88,27 @@ fn a_wide_matrix_has_no_pivots_past_its_rows() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs a GPU: run `cargo xtask test --full`"]
+fn a_system_with_wide_panels_is_solved() -> Result<()> {
+    let (solver, n) = (solver(), 521);
+    let element = |i: usize, j: usize| fastrand::Rng::with_seed((i * n + j) as u64).f64() - 0.5;
+    let side = |i, _| (0..n).map(|j| element(i, j) * j as f64).sum::<f64>();
+    let (mut a, mut b) = (
+        upload(&solver, [n, n], element)?,
+        upload(&solver, [n, 1], side)?,
+    );
+    (solver.gesv(a.column_major_mut(n, n)?, b.column_major_mut(n, 1)?)?).check()?;
+    for (j, x) in b.to_vec()?.into_iter().enumerate() {
+        assert!((x - j as f64).abs() < 1e-6, "{j}: {x}");
+    }
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn a_batch_is_pivoted_on_both_sides_of_1024_rows() -> Result<()> {
+fn a_batch_is_pivoted_on_both_sides_of_2048_rows() -> Result<()> {
     let (solver, n) = (solver(), 12);
-    for m in [100, 1024, 1030] {
+    for m in [100, 2048, 2054] {
         let element = |i: usize, j: usize| if i == m - 1 - 3 * j { 4.0f32 } else { 0.0 };
         let mut a = upload(&solver, [m, 2 * n], element)?;
         let pivots = solver
