@@ -5,6 +5,7 @@ mod builds;
 mod calls;
 mod collectives;
 mod decode;
+mod defaults;
 mod drop_in;
 mod foreign;
 mod heap;
@@ -57,6 +58,7 @@ enum Part {
     Scaling,
     Collectives,
     Libraries,
+    Defaults,
     Gpt2,
     Copies,
     Start,
@@ -107,6 +109,7 @@ impl Options {
             Part::Build => builds::compare_clean_builds(),
             Part::Simulator => self.simulator_speed(),
             Part::Libraries => self.libraries(Job::Libraries, "--gpus=1"),
+            Part::Defaults => self.default_kernels(),
             Part::Gpt2 => {
                 worker::show(&mut self.dry_run(Job::DecodeCost)?)?;
                 worker::show(&mut self.simulated(Job::DecodeWork)?)
@@ -131,6 +134,16 @@ impl Options {
         let mut command = self.simulated(job)?;
         command.env("ROCM_SIM_DRY_RUN", "1");
         Ok(command)
+    }
+
+    fn default_kernels(&self) -> Result<()> {
+        for gpu in ["--gpu=mi210", "--gpu=rx9070xt"] {
+            let options = [gpu, "--with=rocblas,hipblaslt,rocsolver,rocfft"];
+            let mut command = self.simulated_with(Job::Defaults, &options)?;
+            worker::show(&mut command)?;
+            worker::show(command.env("ROCM_SIM_DRY_RUN", "1"))?;
+        }
+        Ok(())
     }
 
     fn candle(&self) -> Result<()> {

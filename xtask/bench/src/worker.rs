@@ -12,7 +12,8 @@ use hip::{Device, ErrorKind, rtc};
 use rocblas::{Blas, View, ViewMut};
 
 use crate::{
-    arrays, calls, collectives, decode, drop_in, kernels, libraries, ours, scaling, transfers,
+    arrays, calls, collectives, decode, defaults, drop_in, kernels, libraries, ours, scaling,
+    transfers,
 };
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,6 +27,7 @@ pub(crate) enum Job {
     ArrayWork,
     ArrayCost,
     Libraries,
+    Defaults,
     AllReduce,
     DecodeCost,
     DecodeWork,
@@ -57,6 +59,7 @@ impl Job {
     pub(crate) fn perform(self, peer: Option<&Path>) -> Result<()> {
         match self {
             Self::Calls => calls::beside_c(),
+            Self::Defaults => defaults::beside_tuned_c(),
             Self::DropIn => drop_in::beside_c(),
             Self::Peer => calls::beside_peer(peer.context("no peer is named")?),
             Self::Scaling => scaling::at_ten_times_the_size(),
