@@ -211,7 +211,7 @@ pub(crate) fn layer_backward<T: Element>(
     )
 }
 
-/// MIOpen's kernel for the scale's gradient writes past its end, unless the rows fill its blocks.
+/// One of MIOpen's kernels for the scale's gradient misplaces the threads of a block that is not full.
 pub(crate) fn rms_backward<T: Element>(
     stream: &Stream,
     [x, dy]: [Tensor<'_, T>; 2],

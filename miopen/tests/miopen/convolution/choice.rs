@@ -29,6 +29,49 @@ mod full {
         });
     }
 
+    /// A search also finds the solvers that are compiled for each shape, which no estimate names.
+    fn check_all_found<T: Number>(
+        x: &'static [usize],
+        w: &'static [usize],
+        padding: usize,
+        stride: usize,
+    ) {
+        untuned(|| {
+            let (padding, stride) = ([padding; 2], [stride; 2]);
+            let mut trial = Case {
+                x,
+                w,
+                padding,
+                stride,
+                ..PLAIN
+            }
+            .trial::<T>(&dnn(), ChannelsFirst);
+            for pass in PASSES {
+                trial.check_search(pass, Search::Quick);
+            }
+        });
+    }
+
+    macro_rules! searches {
+        ($($name:ident: $type:ty, $x:expr, $w:expr, $padding:expr, $stride:expr;)*) => {$(
+            #[test]
+            #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+            fn $name() {
+                check_all_found::<$type>(&$x, &$w, $padding, $stride);
+            }
+        )*};
+    }
+
+    searches! {
+        all_found_for_a_stem: f16, [2, 3, 17, 19], [8, 3, 7, 7], 3, 2;
+        all_found_for_odd_sizes: f32, [3, 5, 7, 9], [7, 5, 3, 3], 1, 1;
+        all_found_for_a_wide_filter: f32, [1, 3, 23, 23], [4, 3, 11, 11], 0, 4;
+        all_found_for_a_pointwise_filter: f16, [2, 32, 7, 7], [32, 32, 1, 1], 0, 1;
+        all_found_for_a_shortcut: f32, [2, 16, 8, 8], [32, 16, 1, 1], 0, 2;
+        all_found_without_padding: bf16, [2, 16, 6, 6], [32, 16, 3, 3], 0, 1;
+        all_found_for_a_depthwise_filter: f32, [2, 6, 9, 9], [6, 1, 5, 5], 2, 1;
+    }
+
     #[test]
     #[ignore = "needs a GPU: run `cargo xtask test --full`"]
     fn without_a_search_the_naive_solver_comes_last() {
