@@ -6,7 +6,7 @@
 #define CHECK(call) if ((call) != 0) fail(#call)
 #define REPEAT for (size_t i = 0; i < times; i++)
 
-static _Noreturn void fail(const char *call) {
+__attribute__((noreturn)) static void fail(const char *call) {
     fprintf(stderr, "error: %s failed\n", call);
     exit(1);
 }

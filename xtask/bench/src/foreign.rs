@@ -24,7 +24,7 @@ pub(crate) fn compile(source: &str, libraries: &[Rocm], options: &[&str]) -> Res
     let (output, mut cc) = (NamedTempFile::new()?.into_temp_path(), Command::new("cc"));
     cc.env_remove("LD_PRELOAD").env_remove("LD_AUDIT");
     cc.args(["-O2", "-fno-plt", "-D__HIP_PLATFORM_AMD__"]);
-    cc.args(options).arg(file.path()).arg("-o").arg(&output);
+    cc.args(options).arg(file.path()).args(["-xnone", "-o"]).arg(&output);
     cc.arg("-idirafter");
     cc.arg(headers.context("ROCm's headers are not installed")?);
     // ROCm may be built for a newer C library than the compiler's.
@@ -39,11 +39,8 @@ pub(crate) fn compile(source: &str, libraries: &[Rocm], options: &[&str]) -> Res
 impl Foreign {
     pub(crate) fn plain_c(ours: &Ours) -> Result<Self> {
         let libraries = [Rocm::Hip, Rocm::Rocblas, Rocm::Rocfft];
-        Self::from_c(include_str!("calls.c"), &libraries, ours)
-    }
-
-    pub(crate) fn from_c(source: &str, libraries: &[Rocm], ours: &Ours) -> Result<Self> {
-        Self::open(&compile(source, libraries, &["-shared", "-fPIC"])?, ours)
+        let built = compile(include_str!("calls.c"), &libraries, &["-shared", "-fPIC"])?;
+        Self::open(&built, ours)
     }
 
     pub(crate) fn open(path: &Path, ours: &Ours) -> Result<Self> {

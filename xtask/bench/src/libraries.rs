@@ -1,4 +1,4 @@
-//! The host's cost of a call of hipBLASLt, MIOpen, rocSPARSE and RCCL, beside `libraries.c`.
+//! The host's cost of a call of hipBLASLt, MIOpen, rocSPARSE and RCCL, beside `libraries.cpp`.
 
 use anyhow::{Context, Result};
 use hip::sys::Library;
@@ -9,12 +9,12 @@ use rccl::{Collectives, Config, Reduction};
 use rocblas::{View, ViewMut};
 use rocsparse::{Csr, Sparse};
 
-use crate::foreign::Foreign;
+use crate::foreign::{Foreign, compile};
 use crate::ours::Ours;
 use crate::report::row;
 use crate::timing::{Contender, compare, show_allocations};
 
-// As in `libraries.c`.
+// As in `libraries.cpp`.
 const SIDE: usize = 32;
 const CHANNELS: u16 = 2;
 
@@ -27,7 +27,9 @@ impl<'a> Race<'a> {
     fn new(ours: &Ours, streams: &'a [Stream]) -> Result<Self> {
         use Library::{Hip, Hipblaslt, Miopen, Rccl, Rocsparse};
         let libraries = [Hip, Hipblaslt, Miopen, Rccl, Rocsparse];
-        let c = Foreign::from_c(include_str!("libraries.c"), &libraries, ours)?;
+        let options = ["-xc++", "-shared", "-fPIC"];
+        let built = compile(include_str!("libraries.cpp"), &libraries, &options)?;
+        let c = Foreign::open(&built, ours)?;
         Ok(Self { c, streams })
     }
 

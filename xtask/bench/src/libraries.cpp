@@ -1,7 +1,4 @@
-// The work of `libraries.rs` in plain C. All that can be made beforehand is.
-
-#include <stdbool.h>
-#include <stdint.h>
+// The work of `libraries.rs` in plain C, with all that can be made beforehand. hipBLASLt's header is C++.
 
 #include <hip/hip_runtime_api.h>
 #include <hipblaslt/hipblaslt.h>
@@ -9,11 +6,14 @@
 #include <rccl/rccl.h>
 #include <rocsparse/rocsparse.h>
 
+extern "C" {
+
 enum { SIDE = 32, BYTES = 1 << 20, WORKSPACE = 76 << 20 };
 
 static hipStream_t stream;
 static float one = 1, zero = 0;
-static void *x, *y, *workspace;
+static float *x, *y;
+static void *workspace;
 
 static hipblasLtHandle_t lt;
 static hipblasLtMatmulDesc_t product;
@@ -124,8 +124,8 @@ void all_reduce(size_t times) {
 }
 
 void set_up_libraries(size_t unused) {
-    CHECK(hipMalloc(&x, BYTES));
-    CHECK(hipMalloc(&y, BYTES));
+    CHECK(hipMalloc((void **)&x, BYTES));
+    CHECK(hipMalloc((void **)&y, BYTES));
     CHECK(hipMalloc(&workspace, WORKSPACE));
     set_up_product();
     set_up_convolution();
@@ -137,4 +137,6 @@ void set_up(const void *code, size_t len, hipStream_t shared) { stream = shared;
 void settle(void) {
     CHECK(hipStreamSynchronize(stream));
     for (int rank = 0; rank < 2 && ranks[rank]; rank++) CHECK(hipStreamSynchronize(streams[rank]));
+}
+
 }
