@@ -6,7 +6,7 @@ use crate::call::Call;
 use crate::collectives::sealed::Issuer;
 use crate::launch::{self, launch};
 use crate::rank::Rank;
-use crate::{Collectives, Communicator, Error, Result};
+use crate::{Collectives, Communicator, Error, Few, Result};
 
 /// Queues the calls that `record` makes on the [`Group`] as one, so that none waits for another.
 ///
@@ -40,7 +40,7 @@ use crate::{Collectives, Communicator, Error, Result};
 pub fn group<'a, R, E: From<Error>>(
     record: impl FnOnce(&mut Group<'a>) -> Result<R, E>,
 ) -> Result<R, E> {
-    let mut group = Group { calls: Vec::new() };
+    let mut group = Group { calls: Few::new() };
     let value = record(&mut group)?;
     launch(&group.calls)?;
     Ok(value)
@@ -59,7 +59,7 @@ pub fn group<'a, R, E: From<Error>>(
 pub fn estimate<'a, E: From<Error>>(
     record: impl FnOnce(&mut Group<'a>) -> Result<(), E>,
 ) -> Result<Duration, E> {
-    let mut group = Group { calls: Vec::new() };
+    let mut group = Group { calls: Few::new() };
     record(&mut group)?;
     Ok(launch::estimate(&group.calls)?)
 }
@@ -67,7 +67,7 @@ pub fn estimate<'a, E: From<Error>>(
 /// The calls of a [`group`] so far.
 #[derive(Debug)]
 pub struct Group<'a> {
-    calls: Vec<Call<'a>>,
+    calls: Few<Call<'a>>,
 }
 
 impl<'a> Group<'a> {

@@ -9,12 +9,12 @@ use hip::{Op, Stream};
 use rccl_sys::{NCCL_VERSION_CODE, ncclSimInfo_t};
 
 use crate::call::{Call, Kind};
-use crate::compare::{self, Claim, Comparison, claims_of};
+use crate::compare::{self, Claim, Claims, Comparison, claims_of};
 use crate::deadline::Deadline;
 use crate::handle::{Handle, Locked, end_group, end_group_with, start_group};
 use crate::rank::Rank;
 use crate::version::ensure_recent;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Few, Result};
 
 /// Checks and queues calls that a user has made.
 pub(crate) fn launch(calls: &[Call<'_>]) -> Result<()> {
@@ -66,12 +66,12 @@ fn launch_or_estimate(calls: &[Call<'_>], estimate: Option<&Cell<f32>>) -> Resul
     ensure_own_messages_pair(operation, calls)?;
     let timeout = |call: &Call<'_>| call.on.handle.settings.config.timeout;
     let deadline = Deadline::new(operation, calls.iter().filter_map(timeout).min());
-    let mut ranks: Vec<(&Rank, Vec<Claim>)> = Vec::new();
+    let mut ranks = Few::<(&Rank, Claims)>::new();
     for call in calls {
         if !ranks.iter().any(|(known, _)| ptr::eq(*known, call.on)) {
             call.on.handle.check()?;
             let claims = match call.on.handle.comparison.get() {
-                Some(Comparison::Off) => Vec::new(),
+                Some(Comparison::Off) => Claims::new(),
                 _ => claims_of(calls_of(call.on, calls), estimate.is_some()),
             };
             ranks.push((call.on, claims));
@@ -119,7 +119,7 @@ fn calls_of<'a>(
 
 /// Ranks may launch different graphs, so captured calls are compared at each launch.
 fn replay_check(rank: &Rank, claims: &[Claim]) -> impl Fn(&Stream) -> hip::Result<()> + use<> {
-    let (rank, claims) = (rank.clone(), claims.to_vec());
+    let (rank, claims) = (rank.clone(), Claims::from_slice(claims));
     move |stream| {
         let stream = stream.clone();
         let rank = Rank {
@@ -182,10 +182,10 @@ fn enqueue(
 
 fn issue(calls: &[Call<'_>], deadline: &Deadline, estimate: Option<&Cell<f32>>) -> Result<()> {
     // One order for all threads, so that two groups cannot hold each other up.
-    let mut handles: Vec<&Handle> = calls.iter().map(|call| &**call.on.handle).collect();
+    let mut handles: Few<&Handle> = calls.iter().map(|call| &**call.on.handle).collect();
     handles.sort_unstable_by_key(|handle| ptr::from_ref(*handle));
     handles.dedup_by_key(|handle| ptr::from_ref(*handle));
-    let mut locks = (handles.into_iter().map(Handle::lock)).collect::<Result<Vec<_>>>()?;
+    let mut locks = (handles.into_iter().map(Handle::lock)).collect::<Result<Few<_>>>()?;
     for call in calls {
         let own = locks
             .iter_mut()

@@ -77,3 +77,6 @@ pub use id::UniqueId;
 pub use logging::reload_log_settings;
 pub use rccl_sys as sys;
 pub use version::version;
+
+/// A list that needs no heap for one item on each of a machine's GPUs.
+type Few<T> = smallvec::SmallVec<[T; 8]>;

@@ -14,7 +14,7 @@ use crate::handle::Handle;
 use crate::health::Health;
 use crate::lock::lock;
 use crate::release::{Ending, Parting, release};
-use crate::{Error, Result, version};
+use crate::{Error, Few, Result, version};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -34,7 +34,7 @@ pub(crate) struct Interruption {
 struct Watched {
     caller: ThreadId,
     deadline: Deadline,
-    communicators: Vec<(Parting, Arc<Health>)>,
+    communicators: Few<(Parting, Arc<Health>)>,
     interruption: Option<Interruption>,
 }
 
@@ -78,7 +78,7 @@ pub(crate) fn enrol(handle: &Arc<Handle>) {
 ///
 /// The communicators are live, and only `call` uses them. RCCL [`can_interrupt`].
 pub(crate) unsafe fn watch<R>(
-    communicators: Vec<(Parting, Arc<Health>)>,
+    communicators: Few<(Parting, Arc<Health>)>,
     deadline: Deadline,
     call: impl FnOnce() -> R,
 ) -> (R, Option<Interruption>) {

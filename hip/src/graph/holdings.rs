@@ -161,7 +161,7 @@ impl Operands {
         }
     }
 
-    pub(super) fn series(&self) -> impl Iterator<Item = &Abortable> {
+    pub(super) fn series(&self) -> impl Iterator<Item = &Abortable> + Clone {
         self.replays.iter().map(|replay| &replay.series)
     }
 

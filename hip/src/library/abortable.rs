@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
+use std::{array, iter, ptr};
 
 use crate::id::{Id, new_id};
 use crate::raw_event::RawEvent;
@@ -68,12 +69,17 @@ impl Abortable {
 
     /// Keeps other threads from adding to these series, as a graph's launch does too. Take it
     /// before [`Stream::submit`](crate::Stream::submit).
-    pub fn take_turns<'a>(series: impl IntoIterator<Item = &'a Self>) -> impl Sized {
-        let mut series: Vec<&Series> = series.into_iter().map(|series| &*series.0).collect();
+    pub fn take_turns<'a>(series: impl Iterator<Item = &'a Self> + Clone) -> impl Sized {
         // One order for all threads, so that two cannot hold each other up.
-        series.sort_unstable_by_key(|series| std::ptr::from_ref(*series));
-        series.dedup_by_key(|series| std::ptr::from_ref(*series));
-        Vec::<MutexGuard<'a, ()>>::from_iter(series.into_iter().map(|series| lock(&series.turn)))
+        let after = |last: *const Series| {
+            let later = series.clone().filter(|it| Arc::as_ptr(&it.0) > last);
+            later.min_by_key(|it| Arc::as_ptr(&it.0))
+        };
+        let in_order = iter::successors(after(ptr::null()), |last| after(Arc::as_ptr(&last.0)));
+        let mut turns = in_order.map(|series| lock(&series.0.turn));
+        // A machine's GPUs need no heap.
+        let first: [Option<MutexGuard<'a, ()>>; 8] = array::from_fn(|_| turns.next());
+        (first, Vec::from_iter(turns))
     }
 
     /// How long the oldest unfinished operation has been waited for, if there is one. It does not

@@ -42,18 +42,20 @@ pub(crate) struct Claim {
     pub(super) signature: Signature,
 }
 
-/// The claims of one rank's calls in a group.
+/// Those of one rank's calls in a group.
+pub(crate) type Claims = smallvec::SmallVec<[Claim; 2]>;
+
 pub(crate) fn claims_of<'a>(
     calls: impl Iterator<Item = &'a Call<'a>> + Clone,
     is_estimate: bool,
-) -> Vec<Claim> {
+) -> Claims {
     let is_collective = |call: &Call<'_>| !matches!(call.kind, Kind::Send | Kind::Receive);
     // RCCL shares its channels out among a group's collectives, so the ranks must group alike.
     let group_size = match is_estimate {
         true => ESTIMATED,
         false => calls.clone().filter(|call| is_collective(call)).count(),
     };
-    let mut claims = Vec::new();
+    let mut claims = Claims::new();
     for call in calls {
         let mut claim = |lane, count, group_size| {
             let signature = signature(call, count, group_size);

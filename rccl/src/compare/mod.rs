@@ -8,10 +8,10 @@ mod roll;
 use std::ptr;
 
 use board::Board;
-pub(crate) use claim::{Claim, claims_of};
+pub(crate) use claim::{Claim, Claims, claims_of};
 pub(crate) use roll::{Name, Roll};
 
-use crate::Result;
+use crate::{Few, Result};
 use crate::deadline::Deadline;
 use crate::rank::Rank;
 
@@ -43,11 +43,11 @@ impl Comparison {
 /// turns, and must either queue the calls or abort. `may_wait` is for
 /// [`Config::compare_calls`](crate::Config::compare_calls).
 pub(crate) fn with_peers(
-    ranks: &[(&Rank, Vec<Claim>)],
+    ranks: &[(&Rank, Claims)],
     may_wait: bool,
     deadline: &Deadline,
 ) -> Result<()> {
-    let (mut on_boards, mut exchanged) = (Vec::new(), Vec::new());
+    let (mut on_boards, mut exchanged) = (Few::new(), Vec::new());
     for (rank, claims) in ranks {
         match rank.handle.comparison.get() {
             Some(Comparison::OnBoard(board)) => {
