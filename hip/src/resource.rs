@@ -55,10 +55,15 @@ impl<R: Send + Sync> Resource<R> {
 
     #[inline]
     pub(crate) fn note_use(&self, stream: &Stream) -> Result<()> {
-        if self.0.last_user.load(Ordering::Relaxed) == stream.id().get() {
+        if self.was_last_used_by(stream) {
             return Ok(());
         }
         self.note_other_user(stream)
+    }
+
+    #[inline]
+    pub(crate) fn was_last_used_by(&self, stream: &Stream) -> bool {
+        self.0.last_user.load(Ordering::Relaxed) == stream.id().get()
     }
 
     #[cold]

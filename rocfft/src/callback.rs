@@ -164,6 +164,7 @@ impl Entries {
         }
     }
 
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         [self.load, self.store] == [ABSENT; 2]
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use hip::{Device, Stream};
 use rocfft_sys::rocfft_plan;
 
-use crate::callback::Callbacks;
+use crate::callback::{Callbacks, Entries};
 use crate::cures::{self, Fallback, Steps};
 use crate::layout::Region;
 use crate::operand::{Bytes, addresses, try_map};
@@ -21,6 +21,8 @@ pub(crate) struct Executor {
     pub(crate) placement: Placement,
     regions: [Region; 2],
     route: Route,
+    /// The bytes of an input and an output that rocFFT's plan takes as they are, with no workspace.
+    whole_bytes: Option<[usize; 2]>,
 }
 
 #[derive(Debug)]
@@ -48,10 +50,18 @@ impl Executor {
             placement,
             regions: Default::default(),
             route: Route::Empty,
+            whole_bytes: None,
         };
         if !problem.is_empty() {
             this.regions = problem.regions(placement)?;
             this.route = this.find_route()?;
+        }
+        if this.workspace_bytes() == 0 && this.regions.iter().all(|region| region.offset == 0) {
+            let bytes = |side: Side| this.len(side) * problem.storage[side as usize].bytes;
+            this.whole_bytes = Some(match placement {
+                Placement::InPlace => [bytes(problem.leading_side()); 2],
+                Placement::OutOfPlace => [bytes(Side::Input), bytes(Side::Output)],
+            });
         }
         Ok(this)
     }
@@ -128,6 +138,49 @@ impl Executor {
 
     pub(crate) fn len(&self, side: Side) -> usize {
         self.regions[side as usize].end
+    }
+
+    /// As [`execute`](Self::execute) with no callbacks, by a short way for the usual operands.
+    ///
+    /// # Safety
+    ///
+    /// The operands have the problem's formats, and there is an output unless it is in place.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) unsafe fn transform(
+        &self,
+        stream: &Stream,
+        input: Bytes<'_>,
+        output: Option<Bytes<'_>>,
+    ) -> Result<()> {
+        let (raw, input, output) = match (&self.route, input, output) {
+            (Route::Direct(raw), [Some(data), None], None)
+                if self.whole_bytes == Some([data.len(); 2]) =>
+            {
+                (raw, data, None)
+            }
+            (Route::Direct(raw), [Some(from), None], Some([Some(to), None]))
+                if self.whole_bytes == Some([from.len(), to.len()]) =>
+            {
+                (raw, from, Some(to))
+            }
+            // SAFETY: the caller's promise.
+            (_, input, output) => {
+                return unsafe { self.execute(stream, input, output, Callbacks::new()) };
+            }
+        };
+        stream.submit(
+            #[inline(always)]
+            |op| {
+                let from = op.write(input)?;
+                let to = match output {
+                    Some(output) => op.write(output)?,
+                    None => from,
+                };
+                let planes = [from, to].map(|address| [address.cast(), ptr::null_mut()]);
+                // SAFETY: both are ordered on the stream and have the plan's sizes.
+                unsafe { raw.enqueue(op, planes, ptr::null_mut(), Entries::NONE) }
+            },
+        )
     }
 
     /// # Safety

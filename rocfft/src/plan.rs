@@ -90,8 +90,8 @@ impl<I: Format, O: Format> Plan<I, O> {
         output: impl OperandMut<'b, O>,
     ) -> Result<()> {
         let (input, output) = (input.into_planes()?, Some(output.into_planes()?));
-        // SAFETY: both have the plan's formats, and there are no callbacks.
-        unsafe { self.0.execute(stream, input, output, Callbacks::new()) }
+        // SAFETY: both have the plan's formats.
+        unsafe { self.0.transform(stream, input, output) }
     }
 
     /// As [`execute`](Self::execute), on a copy of `input`, which so keeps its contents.
@@ -104,8 +104,8 @@ impl<I: Format, O: Format> Plan<I, O> {
         let mut copies = try_map(input.into_planes()?, |plane| Ok(stream.duplicate(plane)?))?;
         let input = (copies.each_mut()).map(|copy| copy.as_mut().map(Buffer::as_slice_mut));
         let output = Some(output.into_planes()?);
-        // SAFETY: both have the plan's formats, and there are no callbacks.
-        unsafe { self.0.execute(stream, input, output, Callbacks::new()) }
+        // SAFETY: both have the plan's formats.
+        unsafe { self.0.transform(stream, input, output) }
     }
 }
 
@@ -146,8 +146,8 @@ impl<F: Format> InPlacePlan<F> {
     #[doc(alias = "rocfft_execute")]
     pub fn execute<'a>(&self, stream: &Stream, data: impl OperandMut<'a, F>) -> Result<()> {
         let data = data.into_planes()?;
-        // SAFETY: it has the spectrum's format, and there are no callbacks.
-        unsafe { self.0.execute(stream, data, None, Callbacks::new()) }
+        // SAFETY: it has the spectrum's format.
+        unsafe { self.0.transform(stream, data, None) }
     }
 }
 

@@ -37,7 +37,7 @@ impl Planned {
         self.handle.raw()
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn aim(&mut self, op: &Op<'_>) -> Result<()> {
         let stream = op.raw_stream();
         if self.stream != stream.addr() {
@@ -135,7 +135,7 @@ impl RawPlan {
     }
 
     /// Locks the plan for an execution, and keeps it alive until the work of `op` is done.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lock_for<'env>(
         &'env self,
         op: &mut Op<'env>,
@@ -191,6 +191,7 @@ impl RawPlan {
         unsafe { call!(rocfft_plan_get_print(self.lock().raw())) }
     }
 
+    #[inline]
     fn lock(&self) -> MutexGuard<'_, Planned> {
         self.handle.lock().unwrap_or_else(PoisonError::into_inner)
     }

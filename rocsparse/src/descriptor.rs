@@ -1,6 +1,7 @@
 //! Owners of rocSPARSE's descriptors.
 
 use std::ptr;
+use std::sync::OnceLock;
 
 use hip::Resource;
 use rocblas::Triangle;
@@ -72,6 +73,16 @@ impl Properties {
     pub(crate) fn general() -> Result<Self> {
         // SAFETY: rocSPARSE writes one descriptor.
         unsafe { Self::new(|raw| call!(rocsparse_create_mat_descr(raw))) }
+    }
+
+    /// Those of a general matrix, for all calls that only read them.
+    #[inline]
+    pub(crate) fn shared() -> Result<&'static Self> {
+        static SHARED: OnceLock<Properties> = OnceLock::new();
+        match SHARED.get() {
+            Some(shared) => Ok(shared),
+            None => Self::general().map(|made| SHARED.get_or_init(|| made)),
+        }
     }
 
     pub(crate) fn triangular(triangle: Triangle, diagonal: Diagonal) -> Result<Self> {

@@ -38,6 +38,17 @@ impl Device {
         })
     }
 
+    /// Whether [`enter`](Self::enter) would succeed, and change nothing.
+    #[inline]
+    pub(crate) fn is_entered(self) -> bool {
+        runtime::is_ready() && (self.0.is_only || self.is_current())
+    }
+
+    fn is_current(self) -> bool {
+        // SAFETY: HIP writes one integer.
+        unsafe { fetch!(hipGetDevice(out)) }.is_ok_and(|current| current == self.as_raw())
+    }
+
     /// Returns the device that was current, if that was another.
     fn make_current(self) -> Result<Option<hipDevice_t>> {
         runtime::ensure_callable()?;

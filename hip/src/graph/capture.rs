@@ -61,6 +61,7 @@ pub(super) struct Notes {
 }
 
 /// Whether this thread is inside a [capture](Stream::capture), where work is recorded and not run.
+#[inline]
 pub fn is_capturing() -> bool {
     DEPTH.get() != 0
 }

@@ -1,6 +1,7 @@
 //! What can be passed to a kernel, and the list that a launch packs it into.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
@@ -242,20 +243,24 @@ impl<'a> Arguments<'a> {
     }
 
     /// Lends HIP's `kernelParams` to `call`. They point into `self`, and HIP only reads through them.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn with_pointers<R>(&self, call: impl FnOnce(*mut *mut c_void) -> R) -> R {
-        const FEW: usize = 8;
-        let (mut few, mut many): ([*mut c_void; FEW], Pointers);
-        // The usual list, whose pointers need no look at the arguments.
-        call(if self.given.len() <= FEW && !self.is_ragged {
-            let first = self.words.as_ptr_while_short().cast_mut();
-            few = std::array::from_fn(|index| first.wrapping_add(index).cast());
-            few.as_mut_ptr()
-        } else {
-            many = Pointers::default();
-            self.pointers().for_each(|pointer| many.push(pointer));
-            many.as_ptr().cast_mut()
-        })
+        let mut many = Pointers::default();
+        self.pointers().for_each(|pointer| many.push(pointer));
+        call(many.as_ptr().cast_mut())
+    }
+
+    /// Writes the same to `few`, if this is the usual list: a short one, with a word for each.
+    #[inline(always)]
+    pub(super) fn point_at_few(&self, few: &mut [MaybeUninit<*const u64>; 16]) -> bool {
+        let (count, first) = (self.given.len(), self.words.as_ptr_while_short());
+        let Some(few) = few.get_mut(..count).filter(|_| !self.is_ragged) else {
+            return false;
+        };
+        for (index, pointer) in few.iter_mut().enumerate() {
+            pointer.write(first.wrapping_add(index));
+        }
+        true
     }
 
     /// The address of each argument.
@@ -271,10 +276,15 @@ impl<'a> Arguments<'a> {
     /// Compares the arguments with the kernel's parameters, by which HIP reads them.
     #[inline]
     pub(crate) fn check(&self, kernel: &Kernel) -> Result<()> {
-        let signature = &kernel.0.signature;
-        match signature.has_accepted(self.fingerprint) {
+        match self.are_accepted_by(kernel) {
             true => Ok(()),
-            false => signature.check(kernel.name(), &self.given, self.fingerprint),
+            false => (kernel.0.signature).check(kernel.name(), &self.given, self.fingerprint),
         }
+    }
+
+    /// Whether they are like the last that passed the [check](Self::check).
+    #[inline]
+    pub(super) fn are_accepted_by(&self, kernel: &Kernel) -> bool {
+        kernel.0.signature.has_accepted(self.fingerprint)
     }
 }

@@ -47,10 +47,15 @@ impl Globals {
     /// What a launch must count as written, if anything.
     #[inline]
     pub(super) fn allocation(&self) -> Result<Option<Arc<Allocation>>> {
-        if !self.were_taken.load(Ordering::Acquire) {
+        if !self.were_taken() {
             return Ok(None);
         }
         self.taken_allocation()
+    }
+
+    #[inline]
+    pub(super) fn were_taken(&self) -> bool {
+        self.were_taken.load(Ordering::Acquire)
     }
 
     #[cold]

@@ -122,35 +122,62 @@ impl Grid {
     /// the kernel's bounds as it does a crash.
     #[inline(always)]
     pub(crate) fn check(self, kernel: &Kernel) -> Result<Option<RawGrid>> {
-        if self.blocks.0.contains(&0) {
-            return Ok(None);
-        }
-        self.check_block("launch", kernel)?;
-        for axis in 0..3 {
-            let (blocks, threads) = (self.blocks.0[axis], self.threads.0[axis]);
-            if blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS
-                || blocks > kernel.0.max_blocks[axis]
-            {
+        if !self.blocks.0.contains(&0) {
+            self.check_block("launch", kernel)?;
+            if let Some(axis) = self.axis_too_long(kernel) {
+                let (blocks, threads) = (self.blocks.0[axis], self.threads.0[axis]);
                 return Err(too_many_blocks(axis, blocks, threads, kernel));
             }
         }
-        let narrow = |size: Dim3| {
-            let [x, y, z] = size.0.map(|size| size as u32);
-            dim3 { x, y, z }
+        Ok(self.if_within(kernel))
+    }
+
+    /// As [`check`](Self::check), with `None` for a grid that it refuses too.
+    #[inline(always)]
+    pub(super) fn if_within(self, kernel: &Kernel) -> Option<RawGrid> {
+        let narrow = |Dim3([x, y, z])| dim3 {
+            x: x as u32,
+            y: y as u32,
+            z: z as u32,
         };
-        Ok(Some(RawGrid {
+        let [x, y, z] = self.blocks.0;
+        let is_within = x.min(y).min(z) > 0
+            && self.has_room_for_threads(kernel)
+            && self.has_room_for_shared_memory(kernel)
+            && self.axis_too_long(kernel).is_none();
+        is_within.then(|| RawGrid {
             blocks: narrow(self.blocks),
             threads: narrow(self.threads),
             shared_bytes: self.shared_bytes as u32,
-        }))
+        })
+    }
+
+    #[inline(always)]
+    fn axis_too_long(self, kernel: &Kernel) -> Option<usize> {
+        (0..3).find(|&axis| {
+            let (blocks, threads) = (self.blocks.0[axis], self.threads.0[axis]);
+            // One block always fits, and its test then falls away.
+            blocks > 1
+                && (blocks.saturating_mul(threads) > MAX_THREADS_PER_AXIS
+                    || blocks > kernel.0.max_blocks[axis])
+        })
+    }
+
+    #[inline(always)]
+    fn has_room_for_threads(self, kernel: &Kernel) -> bool {
+        (1..=kernel.0.attributes.max_threads_per_block).contains(&self.threads.volume())
+    }
+
+    #[inline(always)]
+    fn has_room_for_shared_memory(self, kernel: &Kernel) -> bool {
+        self.shared_bytes <= kernel.0.attributes.max_dynamic_shared_bytes
     }
 
     #[inline(always)]
     pub(super) fn check_block(self, operation: &'static str, kernel: &Kernel) -> Result<()> {
-        let limits = &kernel.0.attributes;
-        if !(1..=limits.max_threads_per_block).contains(&self.threads.volume()) {
+        if !self.has_room_for_threads(kernel) {
             Err(too_many_threads(operation, self.threads.0, kernel))
-        } else if self.shared_bytes > limits.max_dynamic_shared_bytes {
+        } else if !self.has_room_for_shared_memory(kernel) {
             Err(too_much_shared_memory(operation, self.shared_bytes, kernel))
         } else {
             Ok(())

@@ -1,9 +1,12 @@
 //! The launch builder.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
+
+use hip_sys::{hipModuleLaunchKernel, hipStream_t};
 
 use super::arguments::{Arguments, Operand};
 use super::grid::RawGrid;
@@ -159,42 +162,69 @@ impl<'a> Launch<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[doc(alias("hipModuleLaunchKernel", "hipDrvLaunchKernelEx"))]
     pub unsafe fn launch(&self, grid: Grid) -> Result<()> {
-        self.submit(
-            grid,
-            #[inline(always)]
-            |op, grid, pointers| {
-                let RawGrid {
-                    blocks: b,
-                    threads: t,
-                    shared_bytes,
-                } = grid;
-                let (function, stream) = (self.kernel.as_raw(), op.raw_stream());
-                self.kernel.with_turn(
-                    #[inline(always)]
-                    // SAFETY: the arguments are ordered and fit the kernel, for which the caller vouches.
-                    || unsafe {
-                        // Not `call!`, whose check of the process the operation has just made.
-                        crate::call::check(
-                            "hipModuleLaunchKernel",
-                            hip_sys::hipModuleLaunchKernel(
-                                function,
-                                b.x,
-                                b.y,
-                                b.z,
-                                t.x,
-                                t.y,
-                                t.z,
-                                shared_bytes,
-                                stream,
-                                pointers,
-                                null_mut(),
-                            ),
-                        )
-                    },
-                )
-            },
-        )
-        .map(drop)
+        let mut few = [const { MaybeUninit::uninit() }; _];
+        // First, while the compiler still knows what the arguments are.
+        let are_few = self.arguments.point_at_few(&mut few);
+        let (Some(raw), true) = (grid.if_within(self.kernel), self.needs_nothing_more()) else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.launch_in_operation(grid) };
+        };
+        // SAFETY: the caller's promise, and the stream's order is all that it needs.
+        let enqueue = |pointers| unsafe { self.enqueue(self.stream.as_raw(), raw, pointers) };
+        match are_few {
+            true => enqueue(few.as_mut_ptr().cast()),
+            false => self.arguments.with_pointers(enqueue),
+        }
+    }
+
+    /// Whether [`submit`](Self::submit) would find nothing to refuse, order or hold. Opening an
+    /// operation would then be half of our cost.
+    #[inline(always)]
+    fn needs_nothing_more(&self) -> bool {
+        let (function, stream) = (&*self.kernel.0, self.stream);
+        let is_free = |operand: Operand<'_>| operand.allocation.passes_freely(stream.id().get());
+        self.arguments.are_accepted_by(self.kernel)
+            && self.arguments.operands().all(is_free)
+            && function.module.0.was_last_used_by(stream)
+            && !function.module.0.globals.were_taken()
+            && !function.takes_turns
+            && !crate::is_capturing()
+            && stream.device().is_entered()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline(never)]
+    unsafe fn launch_in_operation(&self, grid: Grid) -> Result<()> {
+        let enqueue = |op: &Op<'_>, grid, pointers| {
+            // SAFETY: the caller's promise, and the operation has ordered the arguments.
+            (self.kernel).with_turn(|| unsafe { self.enqueue(op.raw_stream(), grid, pointers) })
+        };
+        self.submit(grid, enqueue).map(drop)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch). HIP may be called, the stream's GPU is current, and the
+    /// arguments are ordered and fit the kernel.
+    #[inline(always)]
+    unsafe fn enqueue(
+        &self,
+        stream: hipStream_t,
+        grid: RawGrid,
+        pointers: *mut *mut c_void,
+    ) -> Result<()> {
+        let (function, b, t) = (self.kernel.as_raw(), grid.blocks, grid.threads);
+        let (shared, extra) = (grid.shared_bytes, null_mut());
+        // SAFETY: the caller's promise.
+        let status = unsafe {
+            hipModuleLaunchKernel(
+                function, b.x, b.y, b.z, t.x, t.y, t.z, shared, stream, pointers, extra,
+            )
+        };
+        // Not `call!`, whose check of the process has just been made.
+        crate::call::check("hipModuleLaunchKernel", status)
     }
 
     /// As [`launch`](Self::launch), with events for the kernel's own start and end, which leave

@@ -11,9 +11,9 @@ use board::Board;
 pub(crate) use claim::{Claim, Claims, claims_of};
 pub(crate) use roll::{Name, Roll};
 
-use crate::{Few, Result};
 use crate::deadline::Deadline;
 use crate::rank::Rank;
+use crate::{Few, Result};
 
 /// How a communicator's calls are compared.
 #[derive(Debug)]

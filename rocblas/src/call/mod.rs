@@ -16,7 +16,7 @@ pub(crate) use operand::{Address, Batch, Form, Operand};
 use rocblas_sys::rocblas_handle;
 
 use crate::cures::{negative_zero, null_stream};
-use crate::handle::{Growth, call_growing};
+use crate::handle::{Growth, Raw, call_growing};
 use crate::{Blas, Error, ErrorKind, IndexWidth, Result};
 
 /// The facts that choose and start a C function.
@@ -32,6 +32,19 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    /// For operands that are no batch, and whose sizes fit 32 bits.
+    #[inline]
+    pub(crate) fn single(routine: &'static str, handle: &Raw) -> Self {
+        Self {
+            handle: handle.raw,
+            form: Form::Single,
+            count: 1,
+            is_wide: handle.index_width == IndexWidth::Always64,
+            is_large: false,
+            routine,
+        }
+    }
+
     /// With an empty sum, some `_64` functions return before they scale `C`. The others take their
     /// place, if they can hold its leading dimension.
     pub(crate) fn for_inner_size(self, k: usize, ldc: usize) -> Result<Self> {

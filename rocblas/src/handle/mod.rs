@@ -12,7 +12,7 @@ use hip::library::{
     Handle, LibraryError, create_blas_handle, missing_rocblas_kernels, version_from_text,
 };
 use hip::{Op, Stream};
-use raw::Raw;
+pub(crate) use raw::Raw;
 use rocblas_sys::{Library, rocblas_handle};
 pub use settings::{IndexWidth, MathMode, PerformanceMetric};
 

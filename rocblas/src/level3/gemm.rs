@@ -101,7 +101,11 @@ impl Blas {
         beta: impl Into<Factor<'a, T::Compute>>,
         c: MatrixMut<'a, O>,
     ) -> Result<()> {
-        self.multiply(None, [alpha.into(), beta.into()], a, b, c)
+        let factors = [alpha.into(), beta.into()];
+        match self.multiply_plainly(&factors, &a, &b, &c) {
+            Some(outcome) => outcome,
+            None => self.multiply(None, factors, a, b, c),
+        }
     }
 
     /// As [`gemm`](Self::gemm), with sums and factors in `S`.

@@ -5,6 +5,7 @@
 
 mod elementwise;
 mod gemm;
+mod plain;
 mod rank_updates;
 mod symmetric;
 mod triangular;

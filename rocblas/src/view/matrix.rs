@@ -172,6 +172,15 @@ impl<'a, T: Element> Matrix<'a, T> {
         self.data
     }
 
+    /// Its memory, unless it is a batch or conjugated.
+    #[inline]
+    pub(crate) fn plain_bytes(&self) -> Option<hip::Slice<'a, u8>> {
+        match self.data.memory {
+            super::Memory::Single(bytes) if !self.is_conjugated => Some(bytes),
+            _ => None,
+        }
+    }
+
     /// Whether it has no rows or no columns.
     #[inline]
     pub fn is_empty(&self) -> bool {

@@ -7,8 +7,8 @@ use rocsparse_sys::*;
 
 use crate::cures::{first_row, zero_beta};
 use crate::dense::{Layout, check_vector, describe_vector, is_conjugated};
-use crate::descriptor::PLAIN;
-use crate::matrix::Kind;
+use crate::descriptor::{PLAIN, Properties};
+use crate::matrix::{Kind, Raw};
 use crate::scalar::datatype;
 use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView};
 
@@ -45,6 +45,41 @@ impl Sparse {
             if zero_beta::affects_spmv::<T>(a.pattern) {
                 // SAFETY: this is the length of `y`, whose elements are neighbours.
                 unsafe { zero_beta::clear(self.stream(), factors[1], y, m)? };
+            }
+            // The same kernel, without the cost of three descriptors.
+            if a.pattern.kind == Kind::Csr && !a.pattern.major.is_wide() && !a.values.is_empty() {
+                let (
+                    Raw {
+                        m,
+                        n,
+                        nnz,
+                        major,
+                        minor,
+                    },
+                    general,
+                ) = (a.pattern.read_in(op)?, Properties::shared()?.as_raw());
+                // SAFETY: the indices are checked, and the lengths agree. It needs no analysis.
+                return unsafe {
+                    typed!(
+                        T,
+                        csrmv(
+                            handle,
+                            operation,
+                            m,
+                            n,
+                            nnz,
+                            alpha.cast(),
+                            general,
+                            values.cast(),
+                            major,
+                            minor,
+                            ptr::null_mut(),
+                            x.cast(),
+                            beta.cast(),
+                            y.cast()
+                        )
+                    )
+                };
             }
             let (x, y) = (describe_vector(x, n)?, describe_vector(y, m)?);
             a.pattern.describe(op, values, |a| {

@@ -24,7 +24,10 @@ pub(crate) fn compile(source: &str, libraries: &[Rocm], options: &[&str]) -> Res
     let (output, mut cc) = (NamedTempFile::new()?.into_temp_path(), Command::new("cc"));
     cc.env_remove("LD_PRELOAD").env_remove("LD_AUDIT");
     cc.args(["-O2", "-fno-plt", "-D__HIP_PLATFORM_AMD__"]);
-    cc.args(options).arg(file.path()).args(["-xnone", "-o"]).arg(&output);
+    cc.args(options)
+        .arg(file.path())
+        .args(["-xnone", "-o"])
+        .arg(&output);
     cc.arg("-idirafter");
     cc.arg(headers.context("ROCm's headers are not installed")?);
     // ROCm may be built for a newer C library than the compiler's.

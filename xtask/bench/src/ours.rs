@@ -118,7 +118,7 @@ impl Ours {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn scale(kernel: &Kernel, stream: &Stream, x: &Buffer<f32>, y: &mut Buffer<f32>) {
     let mut launch = kernel.on(stream);
     launch.arg(y).arg(x).arg(2.0f32).arg(64u32);

@@ -31,7 +31,7 @@ pub(crate) fn large_copies() -> Result<()> {
                 assert_eq!(status.unwrap(), hipError_t::hipSuccess);
             }
         };
-        let ratio = Ratio::measure(21, |side| cpu_seconds(|| copy(side)));
+        let ratio = Ratio::measure(9, |side| cpu_seconds(|| copy(side)));
         row(
             &format!("{name} of 256 MiB with a Vec"),
             &format!("{ratio} in time"),
