@@ -163,8 +163,8 @@ impl Executor {
             {
                 (raw, from, Some(to))
             }
-            // SAFETY: the caller's promise.
             (_, input, output) => {
+                // SAFETY: the caller's promise.
                 return unsafe { self.execute(stream, input, output, Callbacks::new()) };
             }
         };

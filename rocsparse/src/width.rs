@@ -33,7 +33,7 @@ impl Sparse {
         &self,
         operation: &'static str,
         a: &SparseMatrix<T, F>,
-        convert: fn(&Self, &SparseMatrix<T, F>) -> Result<SparseMatrix<T, Narrow>>,
+        convert: impl FnOnce(&Self, &SparseMatrix<T, F>) -> Result<SparseMatrix<T, Narrow>>,
     ) -> Result<SparseMatrix<T, Wide>> {
         refuse_capture(operation)?;
         let converted = (F::KIND != Wide::KIND)

@@ -88,7 +88,7 @@ impl Rate {
             4.. => 8192,
             _ => 2048,
         };
-        let (len, streams) = (side * side, &[stream.clone()]);
+        let (len, streams) = (side * side, std::slice::from_ref(stream));
         let (amount, seconds) = match self {
             Self::GemmF32 => (2 * side * len, gemm(stream, side, |value| value)?),
             Self::GemmF16 => (2 * side * len, gemm(stream, side, f16::from_f32)?),

@@ -128,7 +128,7 @@ fn equal_eigenvalues_keep_their_places() -> Result<()> {
     let solver = solver();
     let stream = solver.stream();
     let diagonal = |k: usize| {
-        if k % 5 == 0 {
+        if k.is_multiple_of(5) {
             [2f32, 1.0, 2.0, 1.0][k / 5]
         } else {
             0.0

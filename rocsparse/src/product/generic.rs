@@ -90,9 +90,9 @@ impl Sparse {
                 datatype::<T>(),
                 rocsparse_spgemm_alg::rocsparse_spgemm_alg_default,
             );
-            // SAFETY: the indices are checked, the shapes agree, and each stage gets the room that
-            // the one before it has asked for.
             let run = |stage, bytes, workspace: *mut u8| {
+                // SAFETY: the indices are checked, the shapes agree, and each stage gets the room that
+                // the one before it has asked for.
                 self.allocating(|| unsafe {
                 cast_call!(rocsparse_spgemm => (
                     handle, PLAIN, PLAIN, alpha, a, b, beta, d, c, of, how, stage, bytes, workspace

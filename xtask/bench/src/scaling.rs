@@ -7,10 +7,9 @@ use anyhow::Result;
 use hip::{Buffer, Stream};
 use rocblas::{Blas, View, ViewMut};
 
-use crate::foreign::Foreign;
 use crate::ours::Ours;
 use crate::ratio::Ratio;
-use crate::report::{note, row};
+use crate::report::row;
 use crate::timing::{Comparison, Contender, cpu_seconds, instructions, undisturbed};
 
 const ROUNDS: usize = 15;
@@ -50,19 +49,6 @@ pub(crate) fn at_ten_times_the_size() -> Result<()> {
             comparison.at_most(1.2, 1.2),
         );
     }
-    after_a_wait(&Foreign::plain_c(ours)?)
-}
-
-/// Why each stream must be woken before it is timed.
-fn after_a_wait(c: &Foreign) -> Result<()> {
-    let (launch, settle) = (c.work("launch")?, c.settle()?);
-    let mut contender = Contender {
-        work: &mut |times| launch(times),
-        settle: &|| settle(),
-    };
-    let ratio = Ratio::measure(201, |side| contender.seconds([0, 8][side], 1));
-    let figure = format!("{ratio} the time of a later one");
-    note("  in C, a stream's first launch after a wait", &figure);
     Ok(())
 }
 
