@@ -266,5 +266,8 @@ impl Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         self.destroy();
+        // SAFETY: no plan refers to it any more, and zeros are told from one that was made. Before
+        // ROCm 10 there is no such function, and nothing to free.
+        let _ = unsafe { call!(hipsparseLtMatmulAlgSelectionDestroy(self.selection.raw())) };
     }
 }

@@ -8,11 +8,13 @@ use hip::{Device, Stream};
 use rccl::{Collectives, Communicator, Config, Reduction, UniqueId};
 
 use crate::report::row;
-use crate::timing::{Contender, compare};
+use crate::timing::{Contender, compare_in};
 use crate::worker::Job;
 
 /// More than are measured, so that the peer has always made its call and there is one to compare.
-const PEERS_CALLS: usize = 1 << 15;
+const PEERS_CALLS: usize = 8000;
+/// A rank cannot be further ahead than 8,192 calls.
+const ROUNDS: usize = 55;
 
 /// A rank that compares its calls, and one that does not. Each has connected.
 fn join(stream: &Stream, ids: [UniqueId; 2], rank: usize) -> Result<[Communicator; 2]> {
@@ -50,16 +52,19 @@ pub(crate) fn beside_unchecked() -> Result<()> {
     io::BufRead::skip_until(&mut output, 0)?;
 
     let settle = &|| stream.synchronize().unwrap();
-    let comparison = compare([
-        Contender {
-            work: &mut all_reduces(checked),
-            settle,
-        },
-        Contender {
-            work: &mut all_reduces(trusting),
-            settle,
-        },
-    ]);
+    let comparison = compare_in(
+        ROUNDS,
+        [
+            Contender {
+                work: &mut all_reduces(checked),
+                settle,
+            },
+            Contender {
+                work: &mut all_reduces(trusting),
+                settle,
+            },
+        ],
+    );
     row(
         "all-reduce compared between two processes",
         &comparison.to_string(),

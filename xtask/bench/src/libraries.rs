@@ -1,5 +1,7 @@
 //! The host's cost of a call of hipBLASLt, MIOpen, rocSPARSE and RCCL, beside `libraries.cpp`.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use hip::sys::Library;
 use hip::{Device, Stream};
@@ -11,7 +13,8 @@ use rocsparse::{Csr, Sparse};
 
 use crate::foreign::{Foreign, compile};
 use crate::ours::Ours;
-use crate::report::row;
+use crate::report::{note, row};
+use crate::stepping;
 use crate::timing::{Contender, compare, show_allocations};
 
 // As in `libraries.cpp`.
@@ -48,7 +51,18 @@ impl<'a> Race<'a> {
         ]);
         let verdict = comparison.at_most(1.05, 1.05);
         row(title, &comparison.to_string(), "at most 1.05x C", verdict);
-        show_allocations(work);
+        show_allocations(&mut *work);
+        if stepping::IS_POSSIBLE {
+            let mut inside = BTreeMap::<String, usize>::new();
+            for (name, count) in stepping::instructions_and_calls_in(&mut || work(1)).1 {
+                *inside.entry(name).or_default() += count;
+            }
+            inside.retain(|_, count| *count >= 200);
+            note(
+                "  its instructions in other libraries",
+                &format!("{inside:?}"),
+            );
+        }
         Ok(())
     }
 }

@@ -87,14 +87,19 @@ pub(crate) fn instructions<const N: usize>(contenders: &mut [Contender<'_>; N]) 
 }
 
 /// For work that only queues.
-pub(crate) fn compare(mut contenders: [Contender<'_>; 2]) -> Comparison {
+pub(crate) fn compare(contenders: [Contender<'_>; 2]) -> Comparison {
+    compare_in(ROUNDS, contenders)
+}
+
+/// The same in so many rounds, each of which has a contender do the thing 130 times.
+pub(crate) fn compare_in(rounds: usize, mut contenders: [Contender<'_>; 2]) -> Comparison {
     for contender in &mut contenders {
         // A first call may load a kernel, and wait for that.
         (contender.work)(1);
         (contender.settle)();
     }
     Comparison {
-        time: Ratio::measure(ROUNDS, |side| contenders[side].seconds(1, TIMES)),
+        time: Ratio::measure(rounds, |side| contenders[side].seconds(1, TIMES)),
         instructions: instructions(&mut contenders),
     }
 }

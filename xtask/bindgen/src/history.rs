@@ -108,6 +108,11 @@ pub(crate) const HIPBLAS: History = History {
     ..History::of_soname(3)
 };
 
+pub(crate) const HIPSPARSELT: History = History {
+    added: &[("10.0", "hipsparseLtMatmulAlgSelectionDestroy")],
+    ..History::of_soname(0)
+};
+
 pub(crate) const ROCFFT: History = History::of_soname(0);
 
 pub(crate) const MIOPEN: History = History {

@@ -139,7 +139,7 @@ pub(super) const HIPSPARSELT: Package = Package {
     ],
     statuses: &[],
     uses: &["hip/sys", "raw/hipsparse"],
-    history: History::of_soname(0),
+    history: history::HIPSPARSELT,
     libraries: &[(Library::Hipsparselt, &[("matmul", "")])],
     ..USUAL
 };
