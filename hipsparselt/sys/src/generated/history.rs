@@ -10,6 +10,8 @@ pub(crate) static HISTORY: History = History {
     release: "7.2",
     abi: 0,
     added: &[
+        ("10.0", "\
+            hipsparseLtMatmulAlgSelectionDestroy"),
     ],
     changed: &[
     ],
@@ -17,12 +19,13 @@ pub(crate) static HISTORY: History = History {
             hipsparseLtDenseDescriptorInit hipsparseLtDestroy hipsparseLtGetGitRevision \
             hipsparseLtGetVersion hipsparseLtInit hipsparseLtMatDescGetAttribute \
             hipsparseLtMatDescSetAttribute hipsparseLtMatDescriptorDestroy hipsparseLtMatmul \
-            hipsparseLtMatmulAlgGetAttribute hipsparseLtMatmulAlgSelectionInit \
-            hipsparseLtMatmulAlgSetAttribute hipsparseLtMatmulDescGetAttribute \
-            hipsparseLtMatmulDescSetAttribute hipsparseLtMatmulDescriptorInit \
-            hipsparseLtMatmulGetWorkspace hipsparseLtMatmulPlanDestroy hipsparseLtMatmulPlanInit \
-            hipsparseLtMatmulSearch hipsparseLtSpMMACompress hipsparseLtSpMMACompress2 \
-            hipsparseLtSpMMACompressedSize hipsparseLtSpMMACompressedSize2 hipsparseLtSpMMAPrune \
-            hipsparseLtSpMMAPrune2 hipsparseLtSpMMAPruneCheck hipsparseLtSpMMAPruneCheck2 \
+            hipsparseLtMatmulAlgGetAttribute hipsparseLtMatmulAlgSelectionDestroy \
+            hipsparseLtMatmulAlgSelectionInit hipsparseLtMatmulAlgSetAttribute \
+            hipsparseLtMatmulDescGetAttribute hipsparseLtMatmulDescSetAttribute \
+            hipsparseLtMatmulDescriptorInit hipsparseLtMatmulGetWorkspace \
+            hipsparseLtMatmulPlanDestroy hipsparseLtMatmulPlanInit hipsparseLtMatmulSearch \
+            hipsparseLtSpMMACompress hipsparseLtSpMMACompress2 hipsparseLtSpMMACompressedSize \
+            hipsparseLtSpMMACompressedSize2 hipsparseLtSpMMAPrune hipsparseLtSpMMAPrune2 \
+            hipsparseLtSpMMAPruneCheck hipsparseLtSpMMAPruneCheck2 \
             hipsparseLtStructuredDescriptorInit",
 };

@@ -46,6 +46,9 @@ rocm_loader::functions! {
         handle: *const hipsparseLtHandle_t, algSelection: *const hipsparseLtMatmulAlgSelection_t,
         attribute: hipsparseLtMatmulAlgAttribute_t, data: *mut c_void, dataSize: usize,
     ) -> hipsparseStatus_t;
+    pub fn hipsparseLtMatmulAlgSelectionDestroy(
+        algSelection: *const hipsparseLtMatmulAlgSelection_t,
+    ) -> hipsparseStatus_t;
     pub fn hipsparseLtMatmulAlgSelectionInit(
         handle: *const hipsparseLtHandle_t, algSelection: *mut hipsparseLtMatmulAlgSelection_t,
         matmulDescr: *const hipsparseLtMatmulDescriptor_t, alg: hipsparseLtMatmulAlg_t,
