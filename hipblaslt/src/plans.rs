@@ -1,6 +1,5 @@
 //! hipBLASLt's choice of kernels, and the cache that spares asking again.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::c_void;
 
@@ -9,6 +8,7 @@ use hip::sys::hipStream_t;
 use hipblaslt_sys::{
     hipblasLtHandle_t, hipblasLtMatmulAlgo_t, hipblasLtMatmulHeuristicResult_t, hipblasStatus_t,
 };
+use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::descriptors::Descriptors;
@@ -176,7 +176,7 @@ impl Plan {
 /// The plans of the problems that were met last.
 #[derive(Default)]
 pub(crate) struct Plans {
-    by_problem: HashMap<Problem, Plan>,
+    by_problem: FxHashMap<Problem, Plan>,
     clock: u64,
 }
 

@@ -216,7 +216,9 @@ impl<T: Element> Plan<T> {
         loaded: Option<&Resource<Solution>>,
         enqueue: impl FnOnce(miopenHandle_t, Operands) -> Result<R>,
     ) -> Result<R> {
-        let mut workspace = self.dnn.stream().alloc::<u8>(workspace_bytes)?;
+        // Even an empty buffer would take some of the heap.
+        let allocate = || self.dnn.stream().alloc::<u8>(workspace_bytes);
+        let mut workspace = (workspace_bytes > 0).then(allocate).transpose()?;
         self.dnn.with_raw(|handle, op| {
             if let Some(kernels) = loaded {
                 op.keep(kernels)?;
@@ -224,7 +226,8 @@ impl<T: Element> Plan<T> {
             let operands = Operands {
                 inputs: [op.read(a.data)?.cast(), op.read(b.data)?.cast()],
                 output: op.write(output.data)?.cast(),
-                workspace: workspace_address(op, &mut workspace)?,
+                workspace: (workspace.as_mut())
+                    .map_or(Ok(std::ptr::null_mut()), |it| workspace_address(op, it))?,
                 workspace_bytes,
             };
             enqueue(handle, operands)

@@ -108,10 +108,5 @@ pub(crate) fn gpu_work() -> Result<()> {
         "once: 1.1x",
         ratio <= 1.1,
     );
-    if std::env::var_os("KERNELS").is_some() {
-        kernels
-            .iter()
-            .for_each(|(name, it)| eprintln!("{name:.60} {} {}", it.launches, it.bytes_read));
-    }
     Ok(())
 }

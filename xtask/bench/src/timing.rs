@@ -53,7 +53,7 @@ pub(crate) fn undisturbed<R>(work: impl FnOnce() -> R) -> R {
 }
 
 impl Contender<'_> {
-    /// The seconds of one of `times` calls, after `warm` that wake HIP's queue from its last wait.
+    /// The seconds of one of `times` calls, after `warm` that are not timed.
     pub(crate) fn seconds(&mut self, warm: usize, times: usize) -> f64 {
         let seconds = undisturbed(|| {
             (self.work)(warm);
