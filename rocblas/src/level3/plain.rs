@@ -13,7 +13,7 @@ use crate::{Blas, Factor, GemmInput, Matrix, MatrixMut, Order, Result, Scalar};
 impl Blas {
     /// `None` unless it is of three single matrices that are no vectors and fit 32 bits, in a type
     /// that has a C function of its own, and with both factors on the host.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn multiply_plainly<T: GemmInput<O>, O: Scalar>(
         &self,
         [alpha, beta]: &[Factor<'_, T::Compute>; 2],

@@ -53,6 +53,11 @@ pub(crate) fn first_gemm() -> Result<()> {
     unsafe { libc::_exit(0) }
 }
 
+pub(crate) fn preloaded_gemm() -> Result<()> {
+    Library::Rocblas.load()?;
+    first_gemm()
+}
+
 /// The processor's seconds of all children that have ended, in all their threads.
 fn seconds_of_children() -> f64 {
     // SAFETY: zeros are a valid usage, which the call overwrites.
@@ -71,17 +76,28 @@ pub(crate) fn start_beside_c() -> Result<()> {
         [Library::Hip, Library::Rocblas],
     );
     let program = foreign::compile(source, &libraries, &[])?;
-    let mut commands = [Job::FirstGemm.under(&[])?, Command::new(&program)];
-    let ratio = Ratio::measure(9, |side| {
-        let before = seconds_of_children();
-        output_of(&mut commands[side]).unwrap();
-        seconds_of_children() - before
-    });
-    row(
-        "a process's start to its first GEMM's result",
-        &format!("{ratio} in time"),
-        "at most 1.02x C",
-        ratio.at_most(1.02),
-    );
+    for (name, job) in [
+        (
+            "a process's start to its first GEMM's result",
+            Job::FirstGemm,
+        ),
+        (
+            "  with rocBLAS loaded before HIP starts",
+            Job::PreloadedGemm,
+        ),
+    ] {
+        let mut commands = [job.under(&[])?, Command::new(&program)];
+        let ratio = Ratio::measure(15, |side| {
+            let before = seconds_of_children();
+            output_of(&mut commands[side]).unwrap();
+            seconds_of_children() - before
+        });
+        row(
+            name,
+            &format!("{ratio} in time"),
+            "at most 1.02x C",
+            ratio.at_most(1.02),
+        );
+    }
     Ok(())
 }
