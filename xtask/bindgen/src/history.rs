@@ -103,7 +103,11 @@ pub(crate) const HIPBLAS: History = History {
             "hipblas[GS]etBatch(Alpha|Beta)Stride hipblasGet(Property|Version) hipblas(He|Sy)rkEx",
         ),
     ],
-    changed: &[(3, "7.0", "hipblas.*Ex(WithFlags)?(_64)?")],
+    changed: &[(
+        3,
+        "7.0",
+        "hipblas(Axpy|Dot|Gemm|Nrm2|Rot|Scal|Trsm).*Ex(WithFlags)?(_64)?",
+    )],
     settled: "hip(Float|Double)Complex hipblasBfloat16",
     ..History::of_soname(3)
 };

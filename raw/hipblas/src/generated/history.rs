@@ -28,13 +28,13 @@ pub(crate) static HISTORY: History = History {
             hipblasGemmBatchedExWithFlags_64 hipblasGemmBatchedEx_64 hipblasGemmEx \
             hipblasGemmExWithFlags hipblasGemmExWithFlags_64 hipblasGemmEx_64 \
             hipblasGemmStridedBatchedEx hipblasGemmStridedBatchedExWithFlags \
-            hipblasGemmStridedBatchedExWithFlags_64 hipblasGemmStridedBatchedEx_64 hipblasHerkEx \
+            hipblasGemmStridedBatchedExWithFlags_64 hipblasGemmStridedBatchedEx_64 \
             hipblasNrm2BatchedEx hipblasNrm2BatchedEx_64 hipblasNrm2Ex hipblasNrm2Ex_64 \
             hipblasNrm2StridedBatchedEx hipblasNrm2StridedBatchedEx_64 hipblasRotBatchedEx \
             hipblasRotBatchedEx_64 hipblasRotEx hipblasRotEx_64 hipblasRotStridedBatchedEx \
             hipblasRotStridedBatchedEx_64 hipblasScalBatchedEx hipblasScalBatchedEx_64 \
             hipblasScalEx hipblasScalEx_64 hipblasScalStridedBatchedEx \
-            hipblasScalStridedBatchedEx_64 hipblasSyrkEx hipblasTrsmBatchedEx hipblasTrsmEx \
+            hipblasScalStridedBatchedEx_64 hipblasTrsmBatchedEx hipblasTrsmEx \
             hipblasTrsmStridedBatchedEx"),
     ],
     with_structs: "",
