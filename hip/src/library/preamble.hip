@@ -27,7 +27,24 @@ template <class R> struct Complex {
     __device__ friend C operator*(C a, C b) {
         return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
     }
+    // Smith's way, in which nothing is squared.
+    __device__ friend C operator/(C a, C b) {
+        if (b == C(0)) return a / R(0);
+        R undo = b.inward() / a.inward();
+        a = a * a.inward(), b = b * b.inward();
+        if (size(b.re) < size(b.im)) a = {a.im, -a.re}, b = {b.im, -b.re};
+        R ratio = b.im / b.re;
+        return a * C(1, -ratio) / (b.re + b.im * ratio) * undo;
+    }
     __device__ friend bool operator==(C a, C b) { return a.re == b.re && a.im == b.im; }
+
+private:
+    __device__ static R size(R x) { return x < 0 ? -x : x; }
+    // A factor away from the ends of the range, where a sum overflows or a product loses digits.
+    __device__ R inward() const {
+        R most = size(re) < size(im) ? size(im) : size(re);
+        return most < 0x1p-100f ? 0x1p60f : most > 0x1p100f ? 0.25f : 1;
+    }
 };
 
 // The value in the type that it is computed in. `T(wide)` goes back.

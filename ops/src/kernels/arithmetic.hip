@@ -33,15 +33,6 @@ template <class T> INLINE T divide(T a, T b) {
     else return b == 0 ? T(0) : __is_signed(T) && b == T(-1) ? negate(a) : T(a / b);
 }
 
-// Smith's method, which squares neither part.
-template <class R> INLINE Complex<R> divide(Complex<R> a, Complex<R> b) {
-    R across = __builtin_elementwise_abs(b.re), up = __builtin_elementwise_abs(b.im);
-    if (across == 0 && up == 0) return a / across;
-    if (across < up) a = {a.im, -a.re}, b = {b.im, -b.re};
-    R ratio = b.im / b.re;
-    return Complex<R>(a.re + a.im * ratio, a.im - a.re * ratio) / (b.re + b.im * ratio);
-}
-
 template <class T> INLINE T remainder(T a, T b) {
     if constexpr (__is_same(T, float)) return ::fmodf(a, b);
     else if constexpr (__is_same(T, double)) return ::fmod(a, b);

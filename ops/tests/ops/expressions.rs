@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ops::prelude::*;
-use ops::{Complex32, bf16, f16};
+use ops::{Complex32, Complex64, bf16, f16};
 use testing::{exact_stream, hard};
 
 use crate::support::{Twin, assert_same, on_host, random_shape, small, stacked};
@@ -224,4 +224,30 @@ fn nothing_is_done_for_no_elements() {
     assert_eq!(empty.max().along(1).eval().unwrap().shape(), [0]);
     assert_eq!(empty.unique().eval().unwrap().shape(), [0]);
     assert_eq!(empty.filter(empty.less(0.0)).eval().unwrap().shape(), [0]);
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn complex_quotients_are_right_at_both_ends_of_the_range() {
+    let (stream, mut random) = (exact_stream(), Rng::with_seed(7));
+    let sizes = [1e-43, 1e-39, 1e-31, 1e-10, 1.0, 1e31, f32::MAX];
+    let mut number = |size: f32| {
+        let [re, im] = [(); 2].map(|()| size * (0.6 + 0.4 * random.f32()));
+        Complex32::new(re, if random.bool() { im } else { -im })
+    };
+    let pairs = sizes.map(|a| sizes.map(|b| (number(a), number(b))));
+    let (a, b): (Vec<_>, Vec<_>) = pairs.into_iter().flatten().unzip();
+    let [on_a, on_b] = [&a, &b].map(|host| stream.upload(host).unwrap());
+    let mut quotients = stream.zeros::<Complex32>(a.len()).unwrap();
+    quotients.assign(&on_a / &on_b).unwrap();
+
+    let widen = |z: Complex32| Complex64::new(z.re.into(), z.im.into());
+    for ((a, b), got) in a.into_iter().zip(b).zip(quotients.to_vec().unwrap()) {
+        let wanted = widen(a) / widen(b);
+        let is_right = match wanted.norm() > 2.0 * f64::from(f32::MAX) {
+            true => got.is_infinite(),
+            false => (widen(got) - wanted).norm() <= 4e-7 * wanted.norm() + 3e-45,
+        };
+        assert!(is_right, "{a:e} / {b:e} is {wanted:e}, not {got:e}");
+    }
 }

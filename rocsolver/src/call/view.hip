@@ -35,10 +35,3 @@ template <class R, class Map> __device__ Complex<R> map_parts(Complex<R> x, Map 
 template <class T> __device__ Real<T> squared(T x) { return real_part(x * conjugate(x)); }
 template <class R> __device__ R modulus(R x) { return fabs(x); }
 template <class R> __device__ R modulus(Complex<R> x) { return hypot(x.re, x.im); }
-template <class R> __device__ R divide(R x, R y) { return x / y; }
-// Smith's way, in which nothing is squared.
-template <class R> __device__ Complex<R> divide(Complex<R> x, Complex<R> y) {
-    if (fabs(y.re) < fabs(y.im)) x = {x.im, -x.re}, y = {y.im, -y.re};
-    R ratio = y.im / y.re;
-    return x * Complex<R>(1, -ratio) / (y.re + y.im * ratio);
-}

@@ -17,9 +17,9 @@ template <class T> __device__ Real<T> size_of(T x) {
 
 // Overwrites (x, y) with its product by the inverse of the block [first, between; between, second].
 template <class T> __device__ void divide_by_block(T& x, T& y, T first, T between, T second) {
-    T p = divide(first, between), q = divide(second, between), determinant = p * q - T(1);
-    T u = divide(x, between), v = divide(y, between);
-    x = divide(q * u - v, determinant), y = divide(p * v - u, determinant);
+    T p = first / between, q = second / between, determinant = p * q - T(1);
+    T u = x / between, v = y / between;
+    x = (q * u - v) / determinant, y = (p * v - u) / determinant;
 }
 
 template <class T> __global__ void factor(View<T> matrix, int* all_pivots, int* info, int is_upper) {
@@ -68,7 +68,7 @@ template <class T> __global__ void factor(View<T> matrix, int* all_pivots, int* 
 
             struct Multipliers { T first, second; };
             auto multipliers = [&](int i) -> Multipliers {
-                if (step == 1) return {divide(a(i, k), a(k, k)), T(0)};
+                if (step == 1) return {a(i, k) / a(k, k), T(0)};
                 Multipliers both = {a(i, k), a(i, last)};
                 divide_by_block(both.first, both.second, a(k, k), a(last, k), a(last, last));
                 return both;
@@ -115,7 +115,7 @@ template <class T> __global__ void solve(View<T> factors, View<T> sides, const i
                 for (int j = k; j <= last; j++) x(i) = x(i) - a(i, j) * x(j);
             }
             __syncthreads();
-            if (thread == 0 && last == k) x(k) = divide(x(k), a(k, k));
+            if (thread == 0 && last == k) x(k) = x(k) / a(k, k);
             if (thread == 0 && last != k) divide_by_block(x(k), x(last), a(k, k), a(last, k), a(last, last));
         }
         for (int last = n - 1, k; last >= 0; last = k - 1) {

@@ -27,7 +27,7 @@ template <class T> __global__ void eliminate(View<T> view, int* pivots, int* inf
                 if (pivot == T(0) && info[b] == 0) info[b] = c + 1;
             }
             for (unsigned i = c + 1 + thread; i < m; i += threads) {
-                T factor = pivot == T(0) ? a(i, c) : divide(a(i, c), pivot);
+                T factor = pivot == T(0) ? a(i, c) : a(i, c) / pivot;
                 a(i, c) = factor;
                 for (int j = c + 1; j < end; j++) a(i, j) = a(i, j) - factor * a(c, j);
             }

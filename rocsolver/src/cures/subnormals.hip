@@ -27,7 +27,7 @@ __global__ void substitute(View<T> lower, View<T> upper, View<T> b, View<T> x, c
         };
         auto eliminate = [&](View<T> a, bool is_unit, int k, int first, int end) {
             __syncthreads();
-            T known = is_unit ? y[k] : divide(y[k], a.get(member, k, k));
+            T known = is_unit ? y[k] : y[k] / a.get(member, k, k);
             __syncthreads();
             if (thread == 0) y[k] = known;
             for (int i = first + thread; i < end; i += threads) y[i] = y[i] - a.get(member, i, k) * known;

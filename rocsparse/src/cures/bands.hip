@@ -3,13 +3,6 @@ constexpr int REACH = 2, BANDS = 2 * REACH + 1;
 
 template <class R> __device__ R times_two_to(R x, int power) { return ldexp(x, power); }
 template <class R> __device__ Complex<R> times_two_to(Complex<R> x, int power) { return {ldexp(x.re, power), ldexp(x.im, power)}; }
-template <class R> __device__ R divide(R x, R y) { return x / y; }
-// Smith's way, in which nothing is squared.
-template <class R> __device__ Complex<R> divide(Complex<R> x, Complex<R> y) {
-    if (fabs(y.re) < fabs(y.im)) x = {x.im, -x.re}, y = {y.im, -y.re};
-    R ratio = y.im / y.re;
-    return x * Complex<R>(1, -ratio) / (y.re + y.im * ratio);
-}
 // What is not finite has an infinite size.
 template <class T> __device__ Real<T> size_of(T x) {
     bool is_number = x == x;
@@ -117,7 +110,7 @@ template <class T> __global__ void repair(Given<T> given, Packing packing, T* up
             for (int i = 1; i <= reach; i++) {
                 Equation<T> it = open[i];
                 if (!(it.coefficients[0] == T(0))) {
-                    T ratio = divide(it.coefficients[0], pivot.coefficients[0]);
+                    T ratio = it.coefficients[0] / pivot.coefficients[0];
                     for (int band = 1; band < BANDS; band++) it.coefficients[band] = it.coefficients[band] - ratio * pivot.coefficients[band];
                     it.side = it.side - ratio * pivot.side;
                 }
@@ -130,7 +123,7 @@ template <class T> __global__ void repair(Given<T> given, Packing packing, T* up
             for (int band = 1; band <= 2 * reach && row + band < given.n; band++) {
                 rest = rest - upper[packing.at(system, row, band)] * x[packing.at(system, row + band)];
             }
-            x[packing.at(system, row)] = divide(rest, upper[packing.at(system, row)]);
+            x[packing.at(system, row)] = rest / upper[packing.at(system, row)];
         }
     }
 }
