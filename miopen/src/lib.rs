@@ -26,13 +26,14 @@
 
 #[macro_use]
 mod error;
+#[macro_use]
+mod cures;
 
 mod activation;
 mod adam;
 mod batch_norm;
 mod bias;
 mod convolution;
-mod cures;
 mod descriptor;
 mod dropout;
 mod handle;

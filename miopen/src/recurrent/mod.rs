@@ -19,7 +19,7 @@ pub use weights::{Direction, Gate, GateWeights};
 pub enum Cell {
     /// `h = tanh(W x + R h + biases)`
     Tanh,
-    /// The same with a ReLU. A sum that is -∞ gives NaN, where PyTorch gives 0.
+    /// The same with a ReLU. A pass that meets a NaN or an infinity can be much slower.
     Relu,
     /// Long short-term memory, without peepholes or a projection.
     Lstm,
@@ -32,11 +32,11 @@ pub enum Cell {
 #[must_use]
 pub struct Recurrent {
     cell: Cell,
-    inputs: usize,
-    hidden: usize,
-    layers: usize,
-    directions: usize,
-    has_biases: bool,
+    pub(crate) inputs: usize,
+    pub(crate) hidden: usize,
+    pub(crate) layers: usize,
+    pub(crate) directions: usize,
+    pub(crate) has_biases: bool,
 }
 
 impl Recurrent {

@@ -20,8 +20,8 @@ use crate::{Dnn, Element, Error, Result, Shape};
 #[derive(Debug)]
 #[doc(alias("miopenRNNDescriptor_t", "LSTM", "GRU"))]
 pub struct Rnn<T: Element> {
-    pub(super) dnn: Dnn,
-    pub(super) settings: Recurrent,
+    pub(crate) dnn: Dnn,
+    pub(crate) settings: Recurrent,
     pub(super) layers: Descriptor<miopenRNNDescriptor>,
     /// One step of one sequence, from which MIOpen learns the number of inputs.
     pub(super) step: TensorDescriptor,
@@ -130,7 +130,7 @@ impl Recurrent {
         }
     }
 
-    pub(super) fn outputs(self) -> usize {
+    pub(crate) fn outputs(self) -> usize {
         self.directions * self.hidden
     }
 }

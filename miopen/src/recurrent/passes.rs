@@ -8,6 +8,8 @@ use hip::{Buffer, Op, Slice, SliceMut};
 use miopen_sys::{miopenHandle_t, miopenRNNFWDMode_t as Mode, miopenSeqTensorDescriptor};
 
 use super::{Cell, Recurrent, Rnn, Sequences, Signals, SignalsMut};
+use crate::cures::flags::Flag;
+use crate::cures::recurrent::Repair;
 use crate::descriptor::{Descriptor, TensorDescriptor, workspace_address};
 use crate::tensor::ensure_len;
 use crate::{Element, Error, Result, Shape};
@@ -22,6 +24,8 @@ pub struct Unrolled<T: Element> {
     sequences: Sequences,
     y: Buffer<T>,
     reserve: Buffer<u8>,
+    /// For ReLUs, whether the pass met a NaN.
+    is_spoiled: Option<Flag>,
 }
 
 /// What one call needs beside its operands, for sequences that are not empty.
@@ -69,20 +73,16 @@ impl<T: Element> Rnn<T> {
         sequences: &Sequences,
         weights: impl Into<Slice<'a, T>>,
         input: Signals<'_, T>,
-        output: SignalsMut<'_, T>,
+        mut output: SignalsMut<'_, T>,
     ) -> Result<Unrolled<T>> {
-        let SignalsMut { mut steps, states } = output;
-        let output = SignalsMut {
-            steps: steps.reborrow(),
-            states,
-        };
-        let reserve = self.run(
+        let (reserve, is_spoiled) = self.run(
             Mode::miopenRNNTraining,
             sequences,
             weights.into(),
             input,
-            output,
+            output.reborrow(),
         )?;
+        let steps = output.steps;
         let mut y = self.dnn.stream().alloc(steps.shape.len())?;
         self.dnn.stream().copy(steps.data.as_slice(), &mut y)?;
         Ok(Unrolled {
@@ -90,6 +90,7 @@ impl<T: Element> Rnn<T> {
             sequences: sequences.clone(),
             y,
             reserve,
+            is_spoiled,
         })
     }
 
@@ -110,7 +111,7 @@ impl<T: Element> Rnn<T> {
         mut d_input: SignalsMut<'_, T>,
     ) -> Result<()> {
         const NAME: &str = "backward";
-        let (weights, d_weights) = (weights.into(), d_weights.into());
+        let (weights, mut d_weights) = (weights.into(), d_weights.into());
         let (stream, sequences, settings) = (self.dnn.stream(), &saved.sequences, self.settings);
         if saved.settings != settings {
             let reason = format_args!(
@@ -141,8 +142,11 @@ impl<T: Element> Rnn<T> {
         self.submit(NAME, sequences, |handle, op| {
             let [x, hx, cx] = self.read(op, input, &call.zeros)?;
             let [dy, dhy, dcy] = self.read(op, d_output, &call.zeros)?;
-            let [dx, dhx, dcx] = write(op, d_input, &mut spare)?;
-            let (w, dw) = (op.read(weights)?.cast(), op.write(d_weights)?.cast());
+            let [dx, dhx, dcx] = write(op, d_input.reborrow(), &mut spare)?;
+            let (w, dw) = (
+                op.read(weights)?.cast(),
+                op.write(d_weights.reborrow())?.cast(),
+            );
             let (y, work) = (
                 op.read(&saved.y)?.cast(),
                 workspace_address(op, &mut workspace)?,
@@ -161,10 +165,15 @@ impl<T: Element> Rnn<T> {
                     reserved
                 ))
             }
-        })
+        })?;
+        match &saved.is_spoiled {
+            Some(flag) => Repair::new(self, sequences, weights, input)?
+                .backward(flag, d_output, d_weights, d_input),
+            None => Ok(()),
+        }
     }
 
-    /// Returns the reserve, which is empty in inference.
+    /// Returns the reserve, which is empty in inference, and for ReLUs whether it is spoiled.
     fn run(
         &self,
         mode: Mode,
@@ -172,7 +181,7 @@ impl<T: Element> Rnn<T> {
         weights: Slice<'_, T>,
         input: Signals<'_, T>,
         mut output: SignalsMut<'_, T>,
-    ) -> Result<Buffer<u8>> {
+    ) -> Result<(Buffer<u8>, Option<Flag>)> {
         const NAME: &str = "forward";
         let (stream, settings) = (self.dnn.stream(), self.settings);
         ensure_len(NAME, "weights", weights.len(), self.weights_len())?;
@@ -180,7 +189,7 @@ impl<T: Element> Rnn<T> {
         self.ensure(NAME, sequences, ("y", settings.outputs()), output.shapes())?;
         if sequences.is_empty() {
             output.pass_on(stream, input)?;
-            return Ok(stream.alloc(0)?);
+            return Ok((stream.alloc(0)?, None));
         }
         let call = self.prepare(NAME, mode, sequences, &[input])?;
         let mut spare = self.prepare_output(sequences, &mut output)?;
@@ -191,7 +200,7 @@ impl<T: Element> Rnn<T> {
         let (layers, state, bytes) = (self.layers.raw, call.state.raw, self.weight_bytes());
         self.submit(NAME, sequences, |handle, op| {
             let [x, hx, cx] = self.read(op, input, &call.zeros)?;
-            let [y, hy, cy] = write(op, output, &mut spare)?;
+            let [y, hy, cy] = write(op, output.reborrow(), &mut spare)?;
             let (w, work) = (
                 op.read(weights)?.cast(),
                 workspace_address(op, &mut workspace)?,
@@ -207,7 +216,11 @@ impl<T: Element> Rnn<T> {
                 ))
             }
         })?;
-        Ok(reserve)
+        // The repair can have this memory.
+        drop(workspace);
+        let repair = || Repair::new(self, sequences, weights, input)?.forward(output);
+        let is_spoiled = (settings.cell == Cell::Relu).then(repair).transpose()?;
+        Ok((reserve, is_spoiled))
     }
 
     fn weight_bytes(&self) -> usize {

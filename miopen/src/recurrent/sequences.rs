@@ -22,7 +22,7 @@ enum Order {
 pub struct Sequences {
     order: Order,
     pub(super) steps: usize,
-    pub(super) batch: usize,
+    pub(crate) batch: usize,
     /// `None` if each has all the steps.
     lengths: Option<Vec<usize>>,
 }
@@ -85,6 +85,27 @@ impl Sequences {
             (Order::BatchMajor, _) => Shape::new(&[batch, steps, features]),
             (Order::Packed, None) => Shape::new(&[steps * batch, features]),
             (Order::Packed, Some(lengths)) => Shape::new(&[lengths.iter().sum(), features]),
+        }
+    }
+
+    pub(crate) fn length(&self, sample: usize) -> usize {
+        (self.lengths.as_ref()).map_or(self.steps, |lengths| lengths[sample])
+    }
+
+    /// The row of sequence 0 at each step, and the rows from one sequence to the next.
+    pub(crate) fn rows(&self) -> (Vec<usize>, usize) {
+        let (steps, mut next) = (0..self.steps, 0);
+        match (self.order, &self.lengths) {
+            (Order::BatchMajor, _) => (steps.collect(), self.steps),
+            (Order::Packed, Some(lengths)) => {
+                let rows = steps.map(|step| {
+                    let row = next;
+                    next += lengths.partition_point(|&length| length > step);
+                    row
+                });
+                (rows.collect(), 1)
+            }
+            _ => (steps.map(|step| step * self.batch).collect(), 1),
         }
     }
 

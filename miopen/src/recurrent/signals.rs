@@ -8,17 +8,17 @@ use crate::{Element, Result, Shape, Tensor, TensorMut};
 /// the output and of the last states. A state that is not given is zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Signals<'a, T: Element> {
-    pub(super) steps: Tensor<'a, T>,
+    pub(crate) steps: Tensor<'a, T>,
     /// The hidden state and the cell state.
-    pub(super) states: [Option<Tensor<'a, T>>; 2],
+    pub(crate) states: [Option<Tensor<'a, T>>; 2],
 }
 
 /// As [`Signals`], for writing: the output with the last states, or the gradients of the input and
 /// of the first states. A state that is not given is not stored.
 #[derive(Debug)]
 pub struct SignalsMut<'a, T: Element> {
-    pub(super) steps: TensorMut<'a, T>,
-    pub(super) states: [Option<TensorMut<'a, T>>; 2],
+    pub(crate) steps: TensorMut<'a, T>,
+    pub(crate) states: [Option<TensorMut<'a, T>>; 2],
 }
 
 macro_rules! builders {
@@ -57,6 +57,14 @@ builders!(Signals, Tensor);
 builders!(SignalsMut, TensorMut);
 
 impl<T: Element> SignalsMut<'_, T> {
+    pub(super) fn reborrow(&mut self) -> SignalsMut<'_, T> {
+        let states = self.states.each_mut();
+        SignalsMut {
+            steps: self.steps.reborrow(),
+            states: states.map(|state| state.as_mut().map(TensorMut::reborrow)),
+        }
+    }
+
     /// With no steps, the states come out as they went in.
     pub(super) fn pass_on(self, stream: &Stream, from: Signals<'_, T>) -> Result<()> {
         for pair in from.states.into_iter().zip(self.states) {

@@ -40,6 +40,10 @@ const SIMPLE: Case = Case {
 /// For each direction of each layer, the places of each gate's weights.
 type Places = Vec<Vec<(Gate, GateWeights)>>;
 
+fn relu(x: f64) -> f64 {
+    if x <= 0.0 { 0.0 } else { x }
+}
+
 impl Case {
     fn settings(self) -> Recurrent {
         let network = Recurrent::new(self.cell, INPUTS, HIDDEN).layers(self.layers);
@@ -109,7 +113,7 @@ impl Case {
             let opening = |gate| 1.0 / (1.0 + (-sum(gate)).exp());
             h[unit] = match self.cell {
                 Cell::Tanh => sum(Gate::Candidate).tanh(),
-                Cell::Relu => sum(Gate::Candidate).max(0.0),
+                Cell::Relu => relu(sum(Gate::Candidate)),
                 Cell::Lstm => {
                     c[unit] = opening(Gate::Forget) * c[unit]
                         + opening(Gate::Input) * sum(Gate::Candidate).tanh();
@@ -169,6 +173,11 @@ impl Case {
     }
 
     fn check<T: Number>(self, dnn: &Dnn) {
+        self.check_with::<T>(dnn, |_, _, _| {});
+    }
+
+    /// `change` gets the weights and the output's gradient. An infinite one must have no effect.
+    fn check_with<T: Number>(self, dnn: &Dnn, change: impl Fn(&Places, &mut [f64], &mut [f64])) {
         let (rnn, sequences) = (dnn.rnn::<T>(self.settings()).unwrap(), self.sequences());
         let (places, state) = (self.places(&rnn), rnn.state_shape(&sequences).unwrap());
         let from = [rnn.input_shape(&sequences).unwrap(), state, state];
@@ -178,13 +187,18 @@ impl Case {
             .host
             .into_iter()
             .map(|w| w / 2.0);
-        let w = Data::<T>::new(dnn, row, halved.collect());
-        let [input, d_output] = [(from, 1), (to, 4)].map(|(shapes, seed)| {
-            std::array::from_fn(|at| match at <= self.state_count() {
-                true => Data::<T>::random(dnn, shapes[at], seed + at as u64),
-                false => Data::new(dnn, shapes[at], vec![0.0; shapes[at].len()]),
-            })
-        });
+        let mut w = Vec::from_iter(halved);
+        let [input, mut d_output]: [[Data<T>; 3]; 2] =
+            [(from, 1), (to, 4)].map(|(shapes, seed)| {
+                std::array::from_fn(|at| match at <= self.state_count() {
+                    true => Data::<T>::random(dnn, shapes[at], seed + at as u64),
+                    false => Data::new(dnn, shapes[at], vec![0.0; shapes[at].len()]),
+                })
+            });
+        let mut dy = d_output[0].host.clone();
+        change(&places, &mut w, &mut dy);
+        let w = Data::<T>::new(dnn, row, w);
+        d_output[0] = Data::new(dnn, to[0], dy);
         let hosts = [&input[0], &input[1], &input[2], &w].map(|data| &data.host[..]);
         let check_output = |output: &[Data<T>; 3], what| {
             let pairs = output.iter().zip(self.on_cpu(&places, hosts)).enumerate();
@@ -235,7 +249,10 @@ impl Case {
             train().unwrap();
         }
         check_output(&output, "training");
-        let dy = d_output.map(|data| data.host).concat();
+        let mut dy = d_output.map(|data| data.host).concat();
+        dy.iter_mut()
+            .filter(|dy| dy.is_infinite())
+            .for_each(|dy| *dy = 0.0);
         for (at, got) in d_input
             .iter()
             .enumerate()
@@ -249,6 +266,36 @@ impl Case {
             });
             got.assert_is(&wanted, (self, "gradient", at));
         }
+    }
+}
+
+/// Where a network of ReLUs meets an infinity. Either way unit 0 of one part is always off.
+#[derive(Clone, Copy, Debug)]
+enum Infinity {
+    /// Its bias is -∞, in the first layer.
+    InSum,
+    /// Its output has infinite gradients, in the last layer.
+    InGradient,
+}
+
+impl Case {
+    /// The unit is off, so the infinity changes no result, and finite differences still hold.
+    fn check_relus<T: Number>(self, dnn: &Dnn, infinity: Infinity) {
+        self.check_with::<T>(dnn, |places, w, dy| match infinity {
+            Infinity::InSum => w[places[0][0].1.input_bias.start] = f64::NEG_INFINITY,
+            Infinity::InGradient => {
+                let (_, at) = &places[(self.layers - 1) * self.directions][0];
+                w[at.input.start..][..at.input.len() / HIDDEN].fill(0.0);
+                w[at.recurrent.start..][..HIDDEN].fill(0.0);
+                for bias in [&at.input_bias, &at.recurrent_bias] {
+                    w[bias.clone()]
+                        .iter_mut()
+                        .take(1)
+                        .for_each(|bias| *bias = -1.0);
+                }
+                dy[0] = f64::INFINITY;
+            }
+        });
     }
 }
 
@@ -369,6 +416,59 @@ mod full {
         lengths: &[1, 3, 2],
         ..RAGGED
     };
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn relus_that_are_off_stop_infinities() {
+        let (dnn, cell) = (dnn(), Cell::Relu);
+        for case in [
+            SIMPLE,
+            RAGGED,
+            Case {
+                has_states: false,
+                ..PADDED
+            },
+            Case {
+                order: Order::BatchMajor,
+                layers: 3,
+                ..PADDED
+            },
+        ] {
+            for infinity in [Infinity::InSum, Infinity::InGradient] {
+                Case { cell, ..case }.check_relus::<f32>(&dnn, infinity);
+            }
+        }
+    }
+
+    /// Without biases, with more units than a block has threads, and with a NaN that has to stay.
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn relus_in_f16_whose_sums_overflow() {
+        const UNITS: usize = 257;
+        let (dnn, sequences) = (dnn(), Sequences::time_major(2, 2));
+        let rnn = dnn
+            .rnn::<miopen::f16>(Recurrent::new(Cell::Relu, 1, UNITS).biases(false))
+            .unwrap();
+        let at = rnn.gate(0, Direction::Forward, Gate::Candidate).unwrap();
+        let mut w = vec![0.0; rnn.weights_len()];
+        w[at.input].fill(4.0);
+        w[at.recurrent].fill(0.5);
+        let w = Data::new(&dnn, shape(&[w.len()], miopen::Layout::ChannelsFirst), w);
+        let x = vec![-32768.0, 1.0, 2.0, f64::NAN];
+        let x = Data::new(&dnn, rnn.input_shape(&sequences).unwrap(), x);
+        let mut y = Data::output(&dnn, rnn.output_shape(&sequences).unwrap());
+        rnn.forward(
+            &sequences,
+            &w.buffer,
+            Signals::new(x.view()),
+            SignalsMut::new(y.view_mut()),
+        )
+        .unwrap();
+        y.assert_is(
+            [0.0, 4.0, 8.0, f64::NAN].map(|y| [y; UNITS]).as_flattened(),
+            "y",
+        );
+    }
 
     cases! {
         lstms: f32, [SIMPLE, RAGGED, Case { directions: 1, has_states: false, ..RAGGED }];
