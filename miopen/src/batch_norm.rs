@@ -7,8 +7,8 @@ use crate::cures::normalization as cured;
 use crate::descriptor::{ONE, TensorDescriptor, ZERO};
 use crate::tensor::ensure_len;
 use crate::{
-    Affine, AffineBackward, Dnn, Element, Error, Layout, Result, Shape, Statistics, Tensor,
-    TensorMut,
+    Affine, AffineBackward, Dnn, Element, Error, FrozenNorm, Layout, Result, Shape, Statistics,
+    Tensor, TensorMut,
 };
 
 const SPATIAL: miopenBatchNormMode_t = miopenBatchNormMode_t::miopenBNSpatial;
@@ -71,9 +71,7 @@ impl Dnn {
         let (mean, variance) = (mean.into(), variance.into());
         let [_, channels, _] = x.shape.around(NAME, 1)?;
         y.shape.ensure(NAME, "y", x.shape)?;
-        affine.ensure_len(NAME, channels)?;
-        ensure_len(NAME, "the mean", mean.len(), channels)?;
-        ensure_len(NAME, "the variance", variance.len(), channels)?;
+        FrozenNorm::new(affine, mean, variance, epsilon).ensure_len(NAME, channels)?;
         if x.shape.is_empty() {
             return Ok(());
         }

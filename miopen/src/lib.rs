@@ -36,6 +36,7 @@ mod bias;
 mod convolution;
 mod descriptor;
 mod dropout;
+mod frozen_norm;
 mod handle;
 mod layer_norm;
 mod layout;
@@ -57,6 +58,7 @@ pub use batch_norm::Running;
 pub use convolution::{Algorithm, Convolution, FusedPlan, Method, Pass, Plan, Search};
 pub use dropout::{Dropout, Mask};
 pub use error::{Error, Result};
+pub use frozen_norm::FrozenNorm;
 pub use handle::{Dnn, version};
 pub use hip::{ErrorKind, Version};
 #[cfg(feature = "f16")]

@@ -13,6 +13,18 @@ static KERNELS: Kernels = Kernels::new(concat!(
     include_str!("epilogue.hip")
 ));
 
+impl Cured {
+    /// Any function or none, for kernels that include epilogue.hip.
+    pub(super) fn any(activation: Option<Activation>) -> Self {
+        match activation {
+            Some(Activation::LeakyRelu(slope)) => Self("LeakyRelu", slope),
+            Some(Activation::Sigmoid) => Self("Sigmoid", 0.0),
+            Some(Activation::Tanh) => Self("Tanh", 0.0),
+            other => other.and_then(Self::of).unwrap_or(Self("Identity", 0.0)),
+        }
+    }
+}
+
 /// Whether MIOpen's fused kernels may be tried. They have been checked only for images in `f32`.
 pub(crate) fn can_be_miopens<T: Element>(x: Shape, activation: Option<Activation>) -> bool {
     let is_planar = x.sizes().len() == 4 && x.layout() == Layout::ChannelsFirst;
@@ -28,12 +40,7 @@ pub(crate) fn apply<T: Element>(
     activation: Option<Activation>,
     y: TensorMut<'_, T>,
 ) -> Result<()> {
-    let Cured(name, parameter) = match activation {
-        Some(Activation::LeakyRelu(slope)) => Cured("LeakyRelu", slope),
-        Some(Activation::Sigmoid) => Cured("Sigmoid", 0.0),
-        Some(Activation::Tanh) => Cured("Tanh", 0.0),
-        other => other.and_then(Cured::of).unwrap_or(Cured("Identity", 0.0)),
-    };
+    let Cured(name, parameter) = Cured::any(activation);
     let (len, residual) = (y.shape.len(), residual.map(|residual| residual.data));
     // SAFETY: the operands have those lengths, and each thread writes only elements that it reads.
     unsafe {

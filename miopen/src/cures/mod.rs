@@ -20,6 +20,7 @@ pub(crate) mod dropout;
 pub(crate) mod epilogue;
 pub(crate) mod extremes;
 pub(crate) mod flags;
+pub(crate) mod inference;
 pub(crate) mod normalization;
 pub(crate) mod pooling;
 pub(crate) mod recurrent;

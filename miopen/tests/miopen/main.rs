@@ -5,6 +5,7 @@ mod convolution;
 mod costs;
 mod defaults;
 mod dropout;
+mod frozen_norm;
 mod handle;
 mod layers;
 mod loss;
