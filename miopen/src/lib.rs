@@ -41,6 +41,7 @@ mod handle;
 mod layer_norm;
 mod layout;
 mod loss;
+mod loss_scale;
 mod normalization;
 mod pooling;
 mod recurrent;
@@ -53,7 +54,7 @@ mod tensor;
 mod window;
 
 pub use activation::Activation;
-pub use adam::{Adam, AdamState};
+pub use adam::{Adam, AdamState, MixedPrecision};
 pub use batch_norm::Running;
 pub use convolution::{Algorithm, Convolution, FusedPlan, Method, Pass, Plan, Search};
 pub use dropout::{Dropout, Mask};
@@ -64,6 +65,7 @@ pub use hip::{ErrorKind, Version};
 #[cfg(feature = "f16")]
 pub use hip::{bf16, f16};
 pub use loss::Transcript;
+pub use loss_scale::LossScale;
 pub use miopen_sys as sys;
 pub use normalization::{Affine, AffineBackward, Statistics};
 pub use pooling::{Pooled, Pooling};

@@ -1,7 +1,7 @@
 //! Copies in `f32`, for the layers that MIOpen lacks `bf16` in or gets a narrow type wrong in.
 
 use hip::library::{KernelType, Kernels};
-use hip::{Buffer, Grid};
+use hip::{Buffer, Grid, Slice};
 use miopen_sys::miopenDataType_t;
 
 use crate::{AsTensorMut, Dnn, Element, Result, Tensor, TensorMut};
@@ -27,7 +27,12 @@ impl Dnn {
         Ok(wide)
     }
 
-    pub(crate) fn narrow<T: Element>(&self, wide: &Buffer<f32>, y: TensorMut<'_, T>) -> Result<()> {
+    pub(crate) fn narrow<'a, T: Element>(
+        &self,
+        wide: impl Into<Slice<'a, f32>>,
+        y: TensorMut<'_, T>,
+    ) -> Result<()> {
+        let wide = wide.into();
         let (stream, len) = (self.stream(), y.shape.len().min(wide.len()));
         // SAFETY: the kernel reads `len` elements of `wide`, and writes as many of `y`.
         unsafe {

@@ -9,6 +9,7 @@ mod frozen_norm;
 mod handle;
 mod layers;
 mod loss;
+mod mixed_precision;
 mod normalization;
 mod pooling;
 mod recurrent;
