@@ -24,7 +24,7 @@ pub(crate) type Parts<T> = ([Buffer<i32>; 2], Buffer<T>);
 impl Sparse {
     /// A copy of `a` as CSR. The zeros inside the blocks of a [`Bsr`] stay entries. A matrix with
     /// 64-bit indices must fit 32 bits, here and in the other conversions.
-    #[doc(alias("csc2csr", "coo2csr", "bsr2csr"))]
+    #[doc(alias("csc2csr", "coo2csr", "bsr2csr", "ell2csr"))]
     pub fn to_csr<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr<T>> {
         refuse_capture("to_csr")?;
         self.csr_of(a.view())
@@ -161,9 +161,9 @@ impl Sparse {
         if dense.as_matrix().is_empty() {
             return Ok(());
         }
-        let is_blocked = a.pattern.kind == Kind::Bsr;
-        let unblocked = is_blocked.then(|| self.to_csr(a)).transpose()?;
-        let a = unblocked.as_ref().map_or(a.view(), Csr::view);
+        let needs_csr = matches!(a.pattern.kind, Kind::Bsr | Kind::Ell);
+        let csr = needs_csr.then(|| self.to_csr(a)).transpose()?;
+        let a = csr.as_ref().map_or(a.view(), Csr::view);
         self.with_raw(|handle, op| {
             let (values, dense) = (op.read(a.values)?, layout.describe(dense.write_in(op)?)?);
             a.pattern.describe(op, values, |a| {
@@ -263,7 +263,7 @@ impl Sparse {
         unsafe { Csr::from_trusted(shape, 1, indices, values) }
     }
 
-    fn via_csr<T: Field, R>(
+    pub(crate) fn via_csr<T: Field, R>(
         &self,
         operation: &'static str,
         a: SparseView<'_, T>,
@@ -284,7 +284,7 @@ impl Sparse {
             return match pattern.kind {
                 Kind::Csc => self.to_csr::<T, format::Csc>(&self.narrowed(NAME, a)?),
                 Kind::Coo => self.to_csr::<T, format::Coo>(&self.narrowed(NAME, a)?),
-                Kind::Csr | Kind::Bsr => self.narrowed(NAME, a),
+                Kind::Csr | Kind::Bsr | Kind::Ell => self.narrowed(NAME, a),
             };
         }
         let with_offsets = |offsets| -> Result<Parts<T>> {
@@ -297,6 +297,7 @@ impl Sparse {
             _ if a.values.is_empty() => self.no_entries(rows)?,
             Kind::Csr => with_offsets(stream.duplicate(pattern.major.narrow()?)?)?,
             Kind::Csc => self.flip(a)?,
+            Kind::Ell => self.unpadded(a)?,
             Kind::Coo => with_offsets(self.with_raw(|handle, op| {
                 let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
                 let offsets = stream.zeros(rows + 1)?;

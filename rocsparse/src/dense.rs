@@ -48,8 +48,18 @@ impl Layout {
         matrix: Matrix<'_, T>,
         shape: [usize; 2],
     ) -> Result<Self> {
+        let layout = Self::of_member(routine, name, matrix, shape)?;
+        ensure_single(routine, name, matrix.batch_len()).map(|()| layout)
+    }
+
+    /// That of each member, if it is a batch.
+    pub(crate) fn of_member<T: Field>(
+        routine: &'static str,
+        name: &str,
+        matrix: Matrix<'_, T>,
+        shape: [usize; 2],
+    ) -> Result<Self> {
         Error::ensure_shape(routine, name, matrix.shape(), shape)?;
-        ensure_single(routine, name, matrix.batch_len())?;
         if is_conjugated(matrix) {
             return Err(Error::unsupported(
                 routine,
@@ -76,6 +86,11 @@ impl Layout {
             leading: narrow(routine, "dense elements", leading)?,
             order,
         })
+    }
+
+    /// Its elements, with the gap after each line.
+    pub(crate) fn span(self) -> usize {
+        self.leading as usize * self.shape[usize::from(self.order == Order::ColumnMajor)] as usize
     }
 
     pub(crate) fn describe<T: Field>(self, address: *const T) -> Result<DenseMatrix> {

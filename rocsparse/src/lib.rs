@@ -13,7 +13,7 @@
 //! # Ok::<(), rocsparse::Error>(())
 //! ```
 //!
-//! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`]) have their indices checked once, when
+//! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`], [`Ell`]) have their indices checked once, when
 //!   made, and then only read, so no routine can leave a buffer. Their values stay writable.
 //!   So it is with a [`SparseVector`], and with the 64-bit indices of [`Csr64`], [`Csc64`] and [`Coo64`].
 //! - **Dense operands and factors** are those of `rocblas`: buffers, [`Matrix`] views in either
@@ -33,9 +33,11 @@ mod convert;
 mod cures;
 mod dense;
 mod descriptor;
+mod ell;
 mod handle;
 mod matrix;
 mod product;
+mod prune;
 mod reorder;
 mod solve;
 mod sum;
@@ -48,15 +50,16 @@ pub use error::{Error, Result};
 pub use handle::Sparse;
 pub use hip::{ErrorKind, Version};
 pub use matrix::{
-    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Format, Index, SparseMatrix, SparseView, format,
+    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Ell, Format, Index, SparseMatrix, SparseView, format,
 };
-pub use product::SpmvPlan;
+pub use product::{SpgemmPlan, SpmvPlan};
+pub use prune::Pruning;
 pub use reorder::{Colouring, Permutation};
 pub use rocblas::{
     Complex, Complex32, Complex64, Factor, Field, Matrix, MatrixMut, Order, Triangle, Vector,
     VectorMut, View, ViewMut,
 };
 pub use rocsparse_sys as sys;
-pub use solve::{BlockPreconditioner, Pivoting, Preconditioner, TriangularSolver};
+pub use solve::{BlockPreconditioner, Boost, Pivoting, Preconditioner, TriangularSolver};
 pub use vector::SparseVector;
 pub use zero_pivot::{PivotFault, ZeroPivot};

@@ -37,6 +37,9 @@ macro_rules! cast_call {
 
 /// As `typed!`, with the casts of `cast_call!`.
 macro_rules! cast_typed {
+    (real $T:ty, $name:ident => ($($argument:expr),*)) => {
+        typed!(real $T, $name($(($argument) as _),*))
+    };
     ($T:ty, $name:ident => ($($argument:expr),*)) => {
         typed!($T, $name($(($argument) as _),*))
     };

@@ -50,7 +50,7 @@ impl Sparse {
                     Some((beta, b.view())),
                 )
             }
-            (Kind::Coo, _) | (_, true) => {
+            (Kind::Coo | Kind::Ell, _) | (_, true) => {
                 let reason = format_args!("it takes no {a:?}; see `to_csr` and `to_csr64`");
                 Err(Error::unsupported(NAME, reason))
             }

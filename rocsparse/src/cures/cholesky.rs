@@ -12,7 +12,7 @@ use crate::{Csr, PivotFault, Result, Sparse, ZeroPivot};
 /// A lower triangle on the host, each of whose rows ends on the diagonal.
 pub(crate) struct Lower<T> {
     pub(crate) rows: Rows,
-    values: Vec<T>,
+    pub(super) values: Vec<T>,
 }
 
 impl<T: Field> Lower<T> {
@@ -126,7 +126,7 @@ fn on_device<T: Field>(
     unsafe {
         match method {
             Method::Lu => lu::factor(sparse, rows, &mut a)?,
-            Method::Cholesky => factorise(sparse, method, &mut a)?,
+            Method::Cholesky => factorise(sparse, method, None, &mut a)?,
         }
     }
     Ok(a.values().to_vec()?)

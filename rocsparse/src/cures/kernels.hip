@@ -10,12 +10,13 @@ template <class T> __global__ void scale(const T* on_device, T on_host, T* y, si
     for (size_t i = first_index(); i < len; i += index_step()) y[i] = beta == T(0) ? T(0) : beta * y[i];
 }
 
-// The power of two that brings a complex pivot near one, if the square of its size might not fit.
+// The power of two that brings a complex pivot near one. Otherwise the square of its size might not
+// fit, or its product with the right-hand side.
 template <class R> __device__ int shift_for(R) { return 0; }
 template <class R> __device__ int shift_for(Complex<R> pivot) {
     int exponent;
     __builtin_frexp(__builtin_fmax(__builtin_fabs(pivot.re), __builtin_fabs(pivot.im)), &exponent);
-    return __builtin_abs(exponent) > (sizeof(R) == 4 ? 48 : 480) ? -exponent : 0;
+    return -exponent;
 }
 
 template <class R> __device__ R shifted(R x, int) { return x; }
@@ -50,14 +51,26 @@ __global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t a
     }
 }
 
+// Looks at the first `block` rows of each member.
+template <class T>
+__global__ void find_spoiled(size_t count, size_t block, size_t n, const T* b, size_t stride, size_t down, size_t across,
+                             int* is_spoiled) {
+    for (size_t at = first_index(); at < count * block * n; at += index_step()) {
+        T top = b[at / n / block * stride + at / n % block * down + at % n * across];
+        if (!(top - top == T(0))) __atomic_fetch_or(is_spoiled, 1, __ATOMIC_RELAXED);
+    }
+}
+
+// `in_batch` is what `find_spoiled` found, if B is a batch.
 // A factor is on the host if its pointer is null. `rest` gets the two that rocSPARSE is to use.
 template <class T, class I>
-__global__ void multiply_if_spoiled(size_t m, size_t n, size_t block, const I* offsets, const I* columns, const T* values,
+__global__ void multiply_if_spoiled(const int* in_batch, size_t count, size_t b_stride, size_t c_stride,
+                                    size_t m, size_t n, size_t block, const I* offsets, const I* columns, const T* values,
                                     bool conjugates_a, const T* b, size_t b_down, size_t b_across, bool conjugates_b,
                                     T* c, size_t c_down, size_t c_across, const T* alpha_on_device, T alpha,
                                     const T* beta_on_device, T beta, T* rest) {
     __shared__ int is_spoiled;
-    if (threadIdx.x == 0) is_spoiled = 0;
+    if (threadIdx.x == 0) is_spoiled = in_batch ? *in_batch : 0;
     __syncthreads();
     for (size_t k = 0; k < block; k++) {
         for (size_t j = threadIdx.x; j < n; j += blockDim.x) {
@@ -70,17 +83,43 @@ __global__ void multiply_if_spoiled(size_t m, size_t n, size_t block, const I* o
     if (beta_on_device) beta = *beta_on_device;
     if (first_index() == 0) rest[0] = is_spoiled ? T(0) : alpha, rest[1] = is_spoiled ? T(1) : beta;
     if (!is_spoiled) return;
-    for (size_t at = first_index(); at < m * n; at += index_step()) {
-        size_t i = at / n, j = at % n, line = i / block;
+    for (size_t at = first_index(); at < count * m * n; at += index_step()) {
+        size_t member = at / n / m, i = at / n % m, j = at % n, line = i / block;
         T sum = T(0);
         for (size_t entry = offsets[line]; entry < size_t(offsets[line + 1]); entry++) {
             for (size_t k = 0; k < block; k++) {
                 T left = values[(entry * block + i % block) * block + k];
-                T right = b[(columns[entry] * block + k) * b_down + j * b_across];
+                T right = b[member * b_stride + (columns[entry] * block + k) * b_down + j * b_across];
                 sum = sum + (conjugates_a ? conjugate(left) : left) * (conjugates_b ? conjugate(right) : right);
             }
         }
-        T& result = c[i * c_down + j * c_across];
+        T& result = c[member * c_stride + i * c_down + j * c_across];
         result = (alpha == T(0) ? T(0) : alpha * sum) + (beta == T(0) ? T(0) : beta * result);
+    }
+}
+
+// A block of threads takes a row of C. It adds one row of B at a time, whose columns are distinct.
+template <class T>
+__global__ void multiply_rows(const int* rows, size_t count, const T* alpha_on_device, T alpha,
+                              const int* a_offsets, const int* a_columns, const T* a,
+                              const int* b_offsets, const int* b_columns, const T* b,
+                              const int* c_offsets, const int* c_columns, T* c) {
+    if (alpha_on_device) alpha = *alpha_on_device;
+    for (size_t index = blockIdx.x; index < count; index += gridDim.x) {
+        const unsigned row = rows[index], start = c_offsets[row], end = c_offsets[row + 1];
+        for (unsigned at = start + threadIdx.x; at < end; at += blockDim.x) c[at] = T(0);
+        for (int left = a_offsets[row]; left < a_offsets[row + 1]; left++) {
+            __syncthreads();
+            const int k = a_columns[left];
+            for (unsigned right = b_offsets[k] + threadIdx.x; right < b_offsets[k + 1]; right += blockDim.x) {
+                unsigned low = start, high = end - 1;
+                while (low < high) {
+                    unsigned middle = (low + high) / 2;
+                    if (c_columns[middle] < b_columns[right]) low = middle + 1;
+                    else high = middle;
+                }
+                c[low] = c[low] + alpha * a[left] * b[right];
+            }
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! ILU(0) divides by a complex pivot through the square of its size, which overflows or vanishes
 //! long before the pivot does.
 
+use std::fmt;
+
 use rocblas::{Complex64, Field};
 
 use crate::scalar::{is_complex, nearest, widen};
 use crate::solve::{Method, Rows, factorise};
-use crate::{Format, Result, Sparse, SparseMatrix};
+use crate::{Boost, Error, Format, Result, Sparse, SparseMatrix};
 
 /// Overwrites `a`, whose indices are `rows`, with its ILU(0).
 ///
@@ -28,7 +30,7 @@ pub(crate) unsafe fn factor<T: Field, F: Format>(
     let exponents = Vec::from_iter(values.iter().map(|&value| exponent_of(widen(value))));
     if exponents.iter().flatten().all(|it| it.abs() <= harmless) {
         // SAFETY: the caller's promise.
-        return unsafe { factorise(sparse, Method::Lu, a) };
+        return unsafe { factorise(sparse, Method::Lu, None, a) };
     }
 
     let (block, [size, _]) = (a.pattern.block, a.shape());
@@ -50,13 +52,52 @@ pub(crate) unsafe fn factor<T: Field, F: Format>(
 
     stream.copy_from_host(&shift(values, &|i, j| -of_both(i, j)), a.values_mut())?;
     // SAFETY: the caller's promise.
-    unsafe { factorise(sparse, Method::Lu, a)? };
+    unsafe { factorise(sparse, Method::Lu, None, a)? };
     let back = |i, j| match j < i {
         true => of_rows[i] - of_rows[j],
         false => of_both(i, j),
     };
     let factors = shift(stream.download(a.values())?, &back);
     Ok(stream.copy_from_host(&factors, a.values_mut())?)
+}
+
+/// As [`factor`], with a boost. Scaling would change which pivots that replaces, so complex numbers
+/// that are too far from one are refused.
+///
+/// # Safety
+///
+/// As for [`factor`], and `diagonal` has the positions of that diagonal.
+pub(crate) unsafe fn factor_boosted<T: Field, F: Format>(
+    routine: &'static str,
+    sparse: &Sparse,
+    (boost, diagonal): (Boost<T>, &[i32]),
+    a: &mut SparseMatrix<T, F>,
+) -> Result<()> {
+    let limit = if size_of::<T::Real>() == 4 { 48 } else { 480 };
+    let refuse = |what: &dyn fmt::Display, value: T| {
+        let reason = format_args!(
+            "{what} is {:e}, but with a boost complex pivots must be from 2^-{limit} to 2^{limit}, \
+             and no value above that; scale the matrix",
+            widen(value)
+        );
+        Err(Error::unsupported(routine, reason))
+    };
+    let exponent = |value: T| exponent_of(widen(value)).unwrap_or(0);
+    let complex_values = |a: &SparseMatrix<T, F>| match is_complex::<T>() {
+        true => sparse.stream().download(a.values()),
+        false => Ok(Vec::new()),
+    };
+    if let Some(large) = (complex_values(a)?.into_iter()).find(|&it| exponent(it) > limit) {
+        return refuse(&"a value", large);
+    }
+    // SAFETY: the caller's promise.
+    unsafe { factorise(sparse, Method::Lu, Some(boost), a)? };
+    let factors = complex_values(a)?;
+    let pivots = diagonal.iter().filter_map(|&at| factors.get(at as usize));
+    match (pivots.enumerate()).find(|&(_, &it)| exponent(it).abs() > limit) {
+        Some((row, &pivot)) => refuse(&format_args!("the pivot of row {row}"), pivot),
+        None => Ok(()),
+    }
 }
 
 /// That of its larger part, unless it is zero or not finite.

@@ -35,6 +35,7 @@ formats! {
     Csc: Csc, false;
     Coo: Coo, false;
     Bsr: Bsr, false;
+    Ell: Ell, false;
     Csr64: Csr, true;
     Csc64: Csc, true;
     Coo64: Coo, true;

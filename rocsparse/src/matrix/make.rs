@@ -43,6 +43,7 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
             Kind::Csr | Kind::Bsr => check::compressed(operation, [m, n], major, "columns", minor)?,
             Kind::Csc => check::compressed(operation, [n, m], major, "rows", minor)?,
             Kind::Coo => check::coordinates(operation, shape, major, minor)?,
+            Kind::Ell => return Err(Error::unsupported(operation, "only `to_ell` makes an Ell")),
         };
         let count = minor.len().saturating_mul(block).saturating_mul(block);
         S::ensure_entries(operation, "values", count)?;

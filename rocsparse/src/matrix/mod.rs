@@ -40,6 +40,14 @@ pub type Coo<T> = SparseMatrix<T, format::Coo>;
 /// Block sparse rows: a [`Csr`] matrix whose entries are dense square blocks, each row-major.
 pub type Bsr<T> = SparseMatrix<T, format::Bsr>;
 
+/// ELLPACK: each row is padded to one [width](Ell::width), and entry `k` of row `i` is at
+/// `k * rows + i`. Neighbouring threads then read neighbouring values, which suits rows of even length.
+///
+/// [`to_ell`](crate::Sparse::to_ell) makes one, and [`spmv`](crate::Sparse::spmv) and the conversions
+/// take it. The padding counts among its values, and is never used.
+#[doc(alias("ellpack", "ellmv"))]
+pub type Ell<T> = SparseMatrix<T, format::Ell>;
+
 /// A [`Csr`] matrix with 64-bit indices, as PyTorch has them. It may have any number of entries, and
 /// nearly 2³² rows and columns.
 pub type Csr64<T> = SparseMatrix<T, format::Csr64>;
@@ -50,7 +58,7 @@ pub type Csc64<T> = SparseMatrix<T, format::Csc64>;
 /// A [`Coo`] matrix with 64-bit indices. It may have nearly 2³² rows, columns and entries.
 pub type Coo64<T> = SparseMatrix<T, format::Coo64>;
 
-/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`] or [`Bsr`], or a 64-bit form of one.
+/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`], [`Bsr`] or [`Ell`], or a 64-bit form.
 ///
 /// Its indices start at zero, and are in range, sorted and distinct. They were checked when it was
 /// made and cannot change; any stream of the GPU reads them without a fence. Its values are an
@@ -79,6 +87,18 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
             values,
             format: PhantomData,
         })
+    }
+
+    /// # Safety
+    ///
+    /// The pattern has this format, serves only matrices of `T`, and calls for this many values.
+    pub(crate) unsafe fn from_shared(pattern: Arc<Pattern>, values: Buffer<T>) -> Self {
+        let format = PhantomData;
+        Self {
+            pattern,
+            values,
+            format,
+        }
     }
 
     /// Its rows and columns, in elements.
@@ -196,6 +216,16 @@ indices! {
         offsets = major,
         /// The column of each block, counted in blocks.
         columns = minor;
+    Ell(i32):
+        /// The column of each value, which is -1 for padding.
+        columns = minor;
+}
+
+impl<T: Field> Ell<T> {
+    /// The number of entries in its longest row.
+    pub fn width(&self) -> usize {
+        self.nnz().checked_div(self.shape()[0]).unwrap_or(0)
+    }
 }
 
 impl<T: Field> Bsr<T> {

@@ -1,6 +1,7 @@
 //! Where a matrix has entries: the part that kernels trust.
 
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::Mutex;
 
 use hip::{Buffer, Op, Resource};
@@ -8,10 +9,10 @@ use rocblas::Field;
 use rocsparse_sys::{rocsparse_indextype, rocsparse_spmat_descr};
 
 use super::{Indices, Stored};
-use crate::Result;
 use crate::descriptor::{BASE, BY_ROWS, SparseDescriptor};
 use crate::handle::lock;
 use crate::scalar::datatype;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(unreachable_pub, reason = "a sealed trait names it")]
@@ -20,6 +21,7 @@ pub enum Kind {
     Csc,
     Coo,
     Bsr,
+    Ell,
 }
 
 /// Indices that are in range, sorted and distinct, of a matrix whose counts all fit their type.
@@ -32,8 +34,9 @@ pub(crate) struct Pattern {
     pub(crate) shape: [usize; 2],
     /// The side of a block, which is 1 but for BSR.
     pub(crate) block: usize,
-    /// The offsets, or COO's rows.
+    /// The offsets, or COO's rows. ELL keeps those of CSR.
     pub(crate) major: Indices,
+    /// In ELL, -1 fills up each row after its entries.
     pub(crate) minor: Indices,
     device: hip::Device,
     /// Made on first use and kept, since to destroy one may wait for the device. All matrices that
@@ -49,6 +52,20 @@ pub(crate) struct Raw {
     pub(crate) nnz: i32,
     pub(crate) major: *const i32,
     pub(crate) minor: *const i32,
+}
+
+impl Raw {
+    /// That of a term which is left out.
+    pub(crate) fn absent(m: i32, n: i32) -> Self {
+        let (major, minor) = (ptr::null(), ptr::null());
+        Self {
+            m,
+            n,
+            nnz: 0,
+            major,
+            minor,
+        }
+    }
 }
 
 /// The same for a descriptor, which takes either width.
@@ -176,6 +193,10 @@ impl Described {
                     width,
                     BASE,
                     of
+                )),
+                Kind::Ell => Err(Error::unsupported(
+                    "rocSPARSE",
+                    "this routine takes no Ell matrix",
                 )),
             })
         }

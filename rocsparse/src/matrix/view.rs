@@ -76,6 +76,17 @@ impl<'a, T: Field> SparseView<'a, T> {
         }
     }
 
+    /// Refuses ELL, for a routine that takes the other formats.
+    pub(crate) fn ensure_unpadded(&self, routine: &'static str) -> Result<()> {
+        match self.pattern.kind {
+            Kind::Ell => Err(Error::unsupported(
+                routine,
+                "it takes no Ell matrix; see `to_csr`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses what is not CSR.
     pub(crate) fn ensure_csr(&self, routine: &'static str) -> Result<()> {
         match self.pattern.kind {

@@ -5,19 +5,20 @@ use std::ptr;
 use rocblas::{Factor, Field, Matrix, MatrixMut, Vector, VectorMut};
 use rocsparse_sys::*;
 
-use crate::cures::{first_row, zero_beta};
+use super::batch::Members;
+use crate::cures::{adaptive, first_row, zero_beta};
 use crate::dense::{Layout, check_vector, describe_vector, is_conjugated};
 use crate::descriptor::{PLAIN, Properties};
 use crate::matrix::{Kind, Raw};
 use crate::scalar::datatype;
-use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView};
+use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView, ell};
 
 impl Sparse {
     /// `y = alpha A x + beta y`.
     ///
     /// It needs no analysis. For many products with rows of uneven length, see
     /// [`plan_spmv`](Self::plan_spmv).
-    #[doc(alias("rocsparse_spmv", "csrmv", "coomv", "bsrmv"))]
+    #[doc(alias("rocsparse_spmv", "csrmv", "coomv", "bsrmv", "ellmv"))]
     pub fn spmv<'a, T: Field>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
@@ -38,6 +39,7 @@ impl Sparse {
             Kind::Csr | Kind::Csc => rocsparse_spmv_alg::rocsparse_spmv_alg_csr_rowsplit,
             Kind::Coo => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
             Kind::Bsr => rocsparse_spmv_alg::rocsparse_spmv_alg_bsr,
+            Kind::Ell => rocsparse_spmv_alg::rocsparse_spmv_alg_ell,
         };
         let factors = [alpha.into(), beta.into()];
         self.with_factors("spmv", factors, |handle, op, [alpha, beta]| {
@@ -45,6 +47,15 @@ impl Sparse {
             if zero_beta::affects_spmv::<T>(a.pattern) {
                 // SAFETY: this is the length of `y`, whose elements are neighbours.
                 unsafe { zero_beta::clear(self.stream(), factors[1], y, m)? };
+            }
+            if a.pattern.kind == Kind::Ell {
+                // SAFETY: the lengths agree, and the elements of `y` are neighbours.
+                return unsafe {
+                    match a.values.is_empty() {
+                        true => adaptive::scale("spmv", self.stream(), op, factors[1], y, m),
+                        false => ell::multiply((handle, op), [alpha, beta], (a, operation), x, y),
+                    }
+                };
             }
             // The same kernel, without the cost of three descriptors.
             if a.pattern.kind == Kind::Csr && !a.pattern.major.is_wide() && !a.values.is_empty() {
@@ -120,8 +131,15 @@ impl Sparse {
 
     /// `C = alpha A B + beta C`, where `B` and `C` are dense, each in either order.
     ///
-    /// For a dense matrix times a sparse one, transpose all three.
-    #[doc(alias("rocsparse_spmm", "csrmm", "bsrmm"))]
+    /// For a dense matrix times a sparse one, transpose all three. `C` may be a
+    /// [strided batch](MatrixMut::batched), whose members all have this `A`. `B` is then a batch of
+    /// that length, or one matrix for all.
+    #[doc(alias(
+        "rocsparse_spmm",
+        "csrmm",
+        "bsrmm",
+        "rocsparse_dnmat_set_strided_batch"
+    ))]
     pub fn spmm<'a, T: Field>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
@@ -140,29 +158,39 @@ impl Sparse {
             ),
             false => (b, PLAIN),
         };
-        let b_layout = Layout::of("spmm", "B", b, b.shape())?;
-        let c_layout = Layout::of("spmm", "C", c.as_matrix(), [m, n])?;
-        if m == 0 || n == 0 {
+        a.ensure_unpadded("spmm")?;
+        let count = c.as_matrix().batch().count();
+        let b_members = Members::of("spmm", "B", b, (b.shape(), count))?;
+        let c_members = Members::of("spmm", "C", c.as_matrix(), ([m, n], count))?;
+        if m == 0 || n == 0 || count == 0 {
             return Ok(());
         }
+        // The kernels for blocks take no batch, and nor does the scaling of a product with no terms.
+        let at_once = match a.pattern.kind == Kind::Bsr || a.values.is_empty() {
+            true => 1,
+            false => b_members.at_once().min(c_members.at_once()),
+        };
         // From ROCm 10 the default can be one with an analysis, and the descriptor is shared.
         let how = match a.pattern.kind {
             Kind::Csr | Kind::Csc => rocsparse_spmm_alg::rocsparse_spmm_alg_csr_row_split,
-            Kind::Coo | Kind::Bsr => rocsparse_spmm_alg::rocsparse_spmm_alg_default,
+            _ => rocsparse_spmm_alg::rocsparse_spmm_alg_default,
         };
         let rest;
         let mut factors = [alpha.into(), beta.into()];
         if first_row::affects(a) {
             let (stream, c) = (self.stream(), c.reborrow());
-            // SAFETY: the shapes have been compared.
+            // SAFETY: the shapes and the batches have been compared.
             rest = unsafe { first_row::multiply_if_spoiled(stream, factors, a, given_b, c)? };
             factors = [rest.slice(..1)?.into(), rest.slice(1..)?.into()];
         }
         self.with_factors("spmm", factors, |handle, op, [alpha, beta]| {
-            let b = b_layout.describe(b.read_in(op)?)?;
-            let c = c_layout.describe(c.write_in(op)?)?;
-            let values = op.read(a.values)?;
-            a.pattern.describe(op, values, |a| {
+            let (values, b, c) = (op.read(a.values)?, b.read_in(op)?, c.write_in(op)?);
+            let from = |a, first: usize| {
+                let len = at_once.min(count - first);
+                let (b, c) = (
+                    b_members.describe(b, first, len)?,
+                    c_members.describe(c, first, len)?,
+                );
                 let mut bytes = 0;
                 // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
                 let run = |stage, bytes, workspace: *mut u8| unsafe {
@@ -198,13 +226,18 @@ impl Sparse {
                     &raw mut bytes,
                     workspace.as_raw(),
                 )
+            };
+            a.pattern.describe(op, values, |a| {
+                (0..count)
+                    .step_by(at_once)
+                    .try_for_each(|first| from(a, first))
             })
         })
     }
 
     /// `C = alpha A B + beta C`, where `A` and `B` are dense, at the entries of `C` alone.
     ///
-    /// `C` cannot be a [`Bsr`](crate::Bsr).
+    /// `C` cannot be a [`Bsr`](crate::Bsr) or an [`Ell`](crate::Ell).
     #[doc(alias = "rocsparse_sddmm")]
     pub fn sddmm<'a, T: Field, F: Format>(
         &self,
@@ -220,6 +253,7 @@ impl Sparse {
         if c.pattern.kind == Kind::Bsr {
             return Err(Error::unsupported("sddmm", "rocSPARSE has none for BSR"));
         }
+        c.view().ensure_unpadded("sddmm")?;
         if c.nnz() == 0 {
             return Ok(());
         }

@@ -1,9 +1,12 @@
 //! Products.
 
+mod batch;
 mod dense;
 mod generic;
 mod plan;
+mod repeated;
 mod sparse;
 mod vector;
 
 pub use plan::SpmvPlan;
+pub use repeated::SpgemmPlan;

@@ -5,6 +5,7 @@ use std::ptr;
 use hip::Buffer;
 use hip::library::refuse_capture;
 use rocblas::Field;
+use rocsparse_sys::{rocsparse_handle, rocsparse_mat_info};
 
 use crate::descriptor::{Info, PLAIN, Properties};
 use crate::matrix::Raw;
@@ -79,101 +80,16 @@ impl Sparse {
                     d.pattern.read_in(op)?,
                     op.read(d.values)?,
                 ),
-                None => {
-                    let (major, minor) = (ptr::null(), ptr::null());
-                    (
-                        ptr::null(),
-                        Raw {
-                            m,
-                            n,
-                            nnz: 0,
-                            major,
-                            minor,
-                        },
-                        ptr::null(),
-                    )
-                }
+                None => (ptr::null(), Raw::absent(m, n), ptr::null()),
             };
-            let (offsets, mut bytes, mut count) = (stream.zeros(rows + 1)?, 0, 0);
-            // SAFETY: the indices are checked, and the shapes agree.
-            unsafe {
-                typed!(
-                    T,
-                    csrgemm_buffer_size(
-                        handle,
-                        PLAIN,
-                        PLAIN,
-                        m,
-                        n,
-                        k,
-                        alpha.cast(),
-                        general,
-                        a.nnz,
-                        a.major,
-                        a.minor,
-                        general,
-                        b.nnz,
-                        b.major,
-                        b.minor,
-                        beta.cast(),
-                        general,
-                        d.nnz,
-                        d.major,
-                        d.minor,
-                        info,
-                        &raw mut bytes
-                    )
-                )?;
-            }
-            let workspace = self.workspace(bytes)?;
+            // SAFETY: the shapes agree, and a term that has a factor has entries.
+            let (offsets, count, workspace) =
+                unsafe { self.count_product(NAME, handle, info, [alpha, beta], [a, b, d])? };
             let workspace = workspace.as_raw().cast();
-            // SAFETY: as before, and the offsets and the workspace have their sizes.
-            self.allocating(|| unsafe {
-                call!(rocsparse_csrgemm_nnz(
-                    handle,
-                    PLAIN,
-                    PLAIN,
-                    m,
-                    n,
-                    k,
-                    general,
-                    a.nnz,
-                    a.major,
-                    a.minor,
-                    general,
-                    b.nnz,
-                    b.major,
-                    b.minor,
-                    general,
-                    d.nnz,
-                    d.major,
-                    d.minor,
-                    general,
-                    offsets.as_raw(),
-                    &raw mut count,
-                    info,
-                    workspace
-                ))
-            })?;
-            stream.synchronize()?;
-            // No row adds 2^31, so a sum that has wrapped leaves a negative offset.
-            let may_wrap = rows.saturating_mul(columns) >= i32::MAX as usize;
-            if may_wrap
-                && !offsets
-                    .to_vec()?
-                    .iter()
-                    .all(|at| (0..i32::MAX).contains(at))
-            {
-                let reason = "the result has too many entries for 32-bit indices";
-                return Err(Error::unsupported(NAME, reason));
-            }
             if count == 0 {
                 return self.no_entries(rows);
             }
-            let (indices, values) = (
-                stream.zeros(count as usize)?,
-                stream.alloc::<T>(count as usize)?,
-            );
+            let (indices, values) = (stream.zeros(count)?, stream.alloc::<T>(count)?);
             // SAFETY: as before, and there is room for the entries that were just counted.
             self.allocating(|| unsafe {
                 typed!(
@@ -215,5 +131,47 @@ impl Sparse {
         })?;
         // SAFETY: rocSPARSE made them from checked indices, and sorts each row.
         unsafe { Csr::from_trusted(shape, 1, indices, values) }
+    }
+
+    /// The offsets of `A B + D`, the number of its entries, and the workspace of the later stages.
+    ///
+    /// # Safety
+    ///
+    /// An open operation has given the handle and the addresses, and the shapes agree. A term is
+    /// left out by a null factor, and otherwise has entries.
+    pub(super) unsafe fn count_product<T: Field>(
+        &self,
+        routine: &'static str,
+        handle: rocsparse_handle,
+        info: rocsparse_mat_info,
+        [alpha, beta]: [*const T; 2],
+        [a, b, d]: [Raw; 3],
+    ) -> Result<(Buffer<i32>, usize, Buffer<u8>)> {
+        let (stream, general) = (self.stream(), Properties::shared()?.as_raw());
+        let (offsets, mut bytes, mut count) = (stream.zeros(a.m as usize + 1)?, 0usize, 0i32);
+        // SAFETY: the indices are checked, and the shapes agree.
+        unsafe {
+            cast_typed!(T, csrgemm_buffer_size => (
+                handle, PLAIN, PLAIN, a.m, b.n, a.n, alpha, general, a.nnz, a.major, a.minor,
+                general, b.nnz, b.major, b.minor, beta, general, d.nnz, d.major, d.minor, info, &raw mut bytes
+            ))?;
+        }
+        let workspace = self.workspace(bytes)?;
+        // SAFETY: as before, and the offsets and the workspace have their sizes.
+        self.allocating(|| unsafe {
+            cast_call!(rocsparse_csrgemm_nnz => (
+                handle, PLAIN, PLAIN, a.m, b.n, a.n, general, a.nnz, a.major, a.minor,
+                general, b.nnz, b.major, b.minor, general, d.nnz, d.major, d.minor,
+                general, offsets.as_raw(), &raw mut count, info, workspace.as_raw()
+            ))
+        })?;
+        stream.synchronize()?;
+        // No row adds 2^31, so a sum that has wrapped leaves a negative offset.
+        let may_wrap = a.m.saturating_mul(b.n) == i32::MAX;
+        if may_wrap && !(offsets.to_vec()?.iter()).all(|at| (0..i32::MAX).contains(at)) {
+            let reason = "the result has too many entries for 32-bit indices";
+            return Err(Error::unsupported(routine, reason));
+        }
+        Ok((offsets, count as usize, workspace))
     }
 }

@@ -1,16 +1,15 @@
 //! Incomplete factorisations without fill-in.
 
+use hip::Buffer;
 use rocblas::{Field, Triangle, Vector, VectorMut};
 
 use super::pivot::{Rows, ensure_analysable};
-use super::{AFRESH, AUTO, TriangularSolver};
+use super::{Boost, Method, TriangularSolver};
 use crate::cures::cholesky::Lower;
-use crate::cures::lu;
-use crate::descriptor::{BY_ROWS, Info, Properties};
-use crate::matrix::{Kind, Raw};
-use crate::scalar::one;
+use crate::cures::{block_cholesky, lu};
+use crate::scalar::{is_complex, nearest, one, widen};
 use crate::zero_pivot::ZeroPivot;
-use crate::{Bsr, Csr, Format, Result, Sparse, SparseMatrix, SparseView};
+use crate::{Bsr, Csr, Format, Result, Sparse, SparseMatrix, SparseView, format};
 
 /// The factors of an incomplete factorisation, ready to solve with.
 #[derive(Debug)]
@@ -23,6 +22,16 @@ pub struct Preconditioner<T: Field> {
 }
 
 impl<T: Field> Preconditioner<T> {
+    fn of_lu(sparse: &Sparse, (factors, [lower, upper]): Factored<T, format::Csr>) -> Self {
+        Self {
+            sparse: sparse.clone(),
+            factors,
+            method: Method::Lu,
+            lower,
+            upper,
+        }
+    }
+
     /// For ILU(0), `U` and the part of `L` below its unit diagonal, in one matrix. For IC(0), `L`.
     pub fn factors(&self) -> &Csr<T> {
         &self.factors
@@ -48,25 +57,43 @@ impl<T: Field> Preconditioner<T> {
 pub struct BlockPreconditioner<T: Field> {
     sparse: Sparse,
     factors: Bsr<T>,
+    method: Method,
+    /// Those of a complex Cholesky factor, since a solve can only transpose blocks.
+    conjugates: Option<Buffer<T>>,
     solvers: [TriangularSolver<T>; 2],
 }
 
 impl<T: Field> BlockPreconditioner<T> {
-    /// `U` and the part of `L` below its unit diagonal, in one matrix.
+    fn of_lu(sparse: &Sparse, (factors, solvers): Factored<T, format::Bsr>) -> Self {
+        Self {
+            sparse: sparse.clone(),
+            factors,
+            method: Method::Lu,
+            conjugates: None,
+            solvers,
+        }
+    }
+
+    /// For ILU(0), `U` and the part of `L` below its unit diagonal, in one matrix. For IC(0), `L`.
     pub fn factors(&self) -> &Bsr<T> {
         &self.factors
     }
 
-    /// Solves `L U x = b`. It only queues work.
+    /// Solves `L U x = b`, where for IC(0) `U` is the adjoint of `L`. It only queues work.
     pub fn solve<'a>(
         &self,
         b: impl Into<Vector<'a, T>>,
         x: impl Into<VectorMut<'a, T>>,
     ) -> Result<()> {
-        let stages = self
-            .solvers
-            .each_ref()
-            .map(|solver| (solver, self.factors.view()));
+        let upper = match (self.method, &self.conjugates) {
+            (Method::Lu, _) => self.factors.view(),
+            (Method::Cholesky, None) => self.factors.t(),
+            (Method::Cholesky, Some(values)) => self.factors.view_with(values)?.t(),
+        };
+        let stages = [
+            (&self.solvers[0], self.factors.view()),
+            (&self.solvers[1], upper),
+        ];
         solve_twice(&self.sparse, stages, b.into(), x.into())
     }
 }
@@ -89,15 +116,24 @@ impl Sparse {
     /// ILU(0): the `L` and `U` whose product agrees with `a` at its entries, and that have no others.
     #[doc(alias("csrilu0", "csrilu0_analysis", "csrilu0_zero_pivot"))]
     pub fn ilu0<T: Field>(&self, a: &Csr<T>) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
-        Ok(self
-            .incomplete_lu("ilu0", a)?
-            .map(|(factors, [lower, upper])| Preconditioner {
-                sparse: self.clone(),
-                factors,
-                method: Method::Lu,
-                lower,
-                upper,
-            }))
+        Ok((self.incomplete_lu("ilu0", a, None)?).map(|lu| Preconditioner::of_lu(self, lu)))
+    }
+
+    /// As [`ilu0`](Self::ilu0), where `boost` replaces small pivots. The inner error is then only
+    /// a missing one.
+    ///
+    /// # Errors
+    ///
+    /// A complex matrix is refused if a pivot is outside 2^±48, or a value above that range. In double
+    /// precision it is 2^±480.
+    #[doc(alias = "csrilu0_numeric_boost")]
+    pub fn ilu0_boosted<T: Field>(
+        &self,
+        a: &Csr<T>,
+        boost: Boost<T>,
+    ) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
+        let factored = self.incomplete_lu("ilu0_boosted", a, Some(boost))?;
+        Ok(factored.map(|lu| Preconditioner::of_lu(self, lu)))
     }
 
     /// As [`ilu0`](Self::ilu0), where each element of each block is an entry.
@@ -106,20 +142,28 @@ impl Sparse {
         &self,
         a: &Bsr<T>,
     ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
-        Ok(self
-            .incomplete_lu("ilu0_bsr", a)?
-            .map(|(factors, solvers)| BlockPreconditioner {
-                sparse: self.clone(),
-                factors,
-                solvers,
-            }))
+        let factored = self.incomplete_lu("ilu0_bsr", a, None)?;
+        Ok(factored.map(|lu| BlockPreconditioner::of_lu(self, lu)))
+    }
+
+    /// As [`ilu0_boosted`](Self::ilu0_boosted), where each element of each block is an entry.
+    #[doc(alias = "bsrilu0_numeric_boost")]
+    pub fn ilu0_bsr_boosted<T: Field>(
+        &self,
+        a: &Bsr<T>,
+        boost: Boost<T>,
+    ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
+        let factored = self.incomplete_lu("ilu0_bsr_boosted", a, Some(boost))?;
+        Ok(factored.map(|lu| BlockPreconditioner::of_lu(self, lu)))
     }
 
     fn incomplete_lu<T: Field, F: Format>(
         &self,
         routine: &'static str,
         a: &SparseMatrix<T, F>,
+        boost: Option<Boost<T>>,
     ) -> Result<Result<Factored<T, F>, ZeroPivot>> {
+        boost.map_or(Ok(()), |boost| boost.check(routine))?;
         ensure_analysable(routine, a.view())?;
         let rows = Rows::of(self, a.view())?;
         let diagonal = match rows.diagonal(a.pattern.block) {
@@ -129,7 +173,10 @@ impl Sparse {
         let mut factors = a.with_values_on(self.stream(), a.values())?;
         // SAFETY: it is square, and these are the positions of its whole diagonal.
         let (lower, upper) = unsafe {
-            lu::factor(self, &rows, &mut factors)?;
+            match boost {
+                None => lu::factor(self, &rows, &mut factors)?,
+                Some(boost) => lu::factor_boosted(routine, self, (boost, &diagonal), &mut factors)?,
+            }
             (
                 TriangularSolver::new(self, factors.view(), Triangle::Lower, None)?,
                 TriangularSolver::new(self, factors.view(), Triangle::Upper, Some(&diagonal))?,
@@ -173,108 +220,42 @@ impl Sparse {
             upper,
         }))
     }
-}
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Method {
-    Lu,
-    Cholesky,
-}
-
-/// Overwrites `a` with its factors.
-///
-/// # Safety
-///
-/// It is a square CSR matrix, or for LU a BSR one, and has its whole diagonal.
-pub(crate) unsafe fn factorise<T: Field, F: Format>(
-    sparse: &Sparse,
-    method: Method,
-    a: &mut SparseMatrix<T, F>,
-) -> Result<()> {
-    macro_rules! either {
-        ($lu:ident | $cholesky:ident $arguments:tt) => {
-            match method {
-                Method::Lu => typed!(T, $lu $arguments),
-                Method::Cholesky => typed!(real T, $cholesky $arguments),
-            }
+    /// As [`ic0`](Self::ic0), where each element of each block is an entry. The factor's diagonal
+    /// blocks have zeros above their diagonals.
+    #[doc(alias("bsric0", "bsric0_analysis"))]
+    pub fn ic0_bsr<T: Field>(
+        &self,
+        a: &Bsr<T>,
+    ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
+        ensure_analysable("ic0_bsr", a.view())?;
+        let (stream, side, whole) = (self.stream(), a.block_size(), Rows::of(self, a.view())?);
+        if let Err(missing) = whole.diagonal(side) {
+            return Ok(Err(missing));
+        }
+        // SAFETY: it is square, and has its diagonal blocks.
+        let factored = unsafe { block_cholesky::factor(self, &whole, a)? };
+        let found = factored.and_then(|(rows, values)| Ok((rows.diagonal(side)?, rows, values)));
+        let (diagonal, Rows { offsets, columns }, values) = match found {
+            Ok(found) => found,
+            Err(fault) => return Ok(Err(fault)),
         };
+        let factors = Bsr::from_host(stream, a.shape(), side, &offsets, &columns, &values)?;
+        let conjugated = values.iter().map(|&it| nearest::<T>(widen(it).conj()));
+        let conjugates = is_complex::<T>().then(|| stream.upload(&Vec::from_iter(conjugated)));
+        // SAFETY: it is square, and these are the positions of its whole diagonal.
+        let solvers = unsafe {
+            [
+                TriangularSolver::new(self, factors.view(), Triangle::Lower, Some(&diagonal))?,
+                TriangularSolver::new(self, factors.t(), Triangle::Upper, Some(&diagonal))?,
+            ]
+        };
+        Ok(Ok(BlockPreconditioner {
+            sparse: self.clone(),
+            factors,
+            method: Method::Cholesky,
+            conjugates: conjugates.transpose()?,
+            solvers,
+        }))
     }
-    let (info, properties) = (Info::empty(sparse)?, Properties::general()?);
-    sparse.with_raw(|handle, op| {
-        let Raw {
-            m,
-            nnz,
-            major,
-            minor,
-            ..
-        } = a.pattern.read_in(op)?;
-        let (values, info) = (op.write(&mut a.values)?, op.keep(&info)?.as_raw());
-        let (general, side, mut bytes) = (properties.as_raw(), a.pattern.block, 0usize);
-        if F::KIND == Kind::Bsr {
-            macro_rules! in_blocks {
-                ($name:ident => ($($rest:expr),*)) => {
-                    cast_typed!(T, $name => (handle, BY_ROWS, m, nnz, general, values, major, minor, side, info, $($rest),*))
-                };
-            }
-            // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size.
-            return unsafe {
-                in_blocks!(bsrilu0_buffer_size => (&raw mut bytes))?;
-                let workspace = sparse.workspace(bytes)?;
-                sparse.allocating(|| in_blocks!(bsrilu0_analysis => (AFRESH, AUTO, workspace.as_raw())))?;
-                in_blocks!(bsrilu0 => (AUTO, workspace.as_raw()))
-            };
-        }
-        // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size.
-        unsafe {
-            either!(
-                csrilu0_buffer_size
-                    | csric0_buffer_size(
-                        handle,
-                        m,
-                        nnz,
-                        general,
-                        values.cast(),
-                        major,
-                        minor,
-                        info,
-                        &raw mut bytes
-                    )
-            )?;
-            let workspace = sparse.workspace(bytes)?;
-            let workspace = workspace.as_raw().cast();
-            sparse.allocating(|| {
-                either!(
-                    csrilu0_analysis
-                        | csric0_analysis(
-                            handle,
-                            m,
-                            nnz,
-                            general,
-                            values.cast(),
-                            major,
-                            minor,
-                            info,
-                            AFRESH,
-                            AUTO,
-                            workspace
-                        )
-                )
-            })?;
-            either!(
-                csrilu0
-                    | csric0(
-                        handle,
-                        m,
-                        nnz,
-                        general,
-                        values.cast(),
-                        major,
-                        minor,
-                        info,
-                        AUTO,
-                        workspace
-                    )
-            )
-        }
-    })
 }

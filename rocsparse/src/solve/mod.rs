@@ -1,14 +1,17 @@
 //! Banded and triangular solves, and the incomplete factorisations that lead to the latter.
 
 mod banded;
+mod boost;
 mod calls;
 mod factor;
+mod factor_calls;
 mod pivot;
 mod triangular;
 
 pub use banded::Pivoting;
+pub use boost::Boost;
 pub use factor::{BlockPreconditioner, Preconditioner};
-pub(crate) use factor::{Method, factorise};
+pub(crate) use factor_calls::{Method, factorise};
 pub(crate) use pivot::{Rows, ensure_launchable};
 use rocsparse_sys::{rocsparse_analysis_policy, rocsparse_solve_policy};
 pub use triangular::TriangularSolver;

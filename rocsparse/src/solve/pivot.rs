@@ -43,6 +43,16 @@ pub(crate) fn ensure_launchable(routine: &'static str, rows: usize, columns: usi
 }
 
 impl Rows {
+    pub(crate) fn empty() -> Self {
+        let (offsets, columns) = (vec![0], Vec::new());
+        Self { offsets, columns }
+    }
+
+    /// Makes a row of the columns that were added since the last.
+    pub(crate) fn end_row(&mut self) {
+        self.offsets.push(self.columns.len() as i32);
+    }
+
     pub(super) fn of<T: Field>(sparse: &Sparse, a: SparseView<'_, T>) -> Result<Self> {
         Ok(Self {
             offsets: sparse.stream().download(a.pattern.major.narrow()?)?,

@@ -3,13 +3,18 @@
 #[macro_use]
 mod support;
 
+mod batches;
 mod cures;
 mod edges;
+mod ell;
+mod factors;
 mod formats;
 mod graphs;
 mod hard;
 mod products;
+mod pruning;
 mod refusals;
+mod repeated;
 mod solves;
 #[cfg(feature = "sprs")]
 mod sprs;

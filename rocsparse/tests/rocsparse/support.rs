@@ -248,3 +248,81 @@ pub(crate) fn assert_well_formed<T: Number>(sparse: &Sparse, a: &Csr<T>) {
     )
     .unwrap();
 }
+
+/// A batch of matrices in one buffer, with NaN between them.
+pub(crate) struct Members<T: Number> {
+    buffer: Buffer<T>,
+    shape: [usize; 2],
+    strides: [usize; 2],
+    count: usize,
+    stride: usize,
+}
+
+impl<T: Number> Members<T> {
+    /// Interleaved members take turns line by line.
+    pub(crate) fn upload(
+        sparse: &Sparse,
+        members: &[Dense],
+        order: Order,
+        are_interleaved: bool,
+    ) -> Self {
+        let (shape @ [m, n], count) = (members[0].shape, members.len());
+        let (lines, len) = if order == Order::RowMajor {
+            (m, n)
+        } else {
+            (n, m)
+        };
+        let (leading, stride) = match are_interleaved {
+            true => (count * (len + 1), len + 1),
+            false => (len + 1, lines * (len + 1) + 2),
+        };
+        let strides = if order == Order::RowMajor {
+            [leading, 1]
+        } else {
+            [1, leading]
+        };
+        let span = (count - 1) * stride + (lines.max(1) - 1) * leading + len;
+        let mut elements = vec![T::narrow(f64::NAN.into()); span];
+        for (b, member) in members.iter().enumerate() {
+            for (k, &value) in member.elements.iter().enumerate() {
+                elements[b * stride + k / n * strides[0] + k % n * strides[1]] = T::narrow(value);
+            }
+        }
+        let buffer = sparse.stream().upload(&elements).unwrap();
+        Self {
+            buffer,
+            shape,
+            strides,
+            count,
+            stride,
+        }
+    }
+
+    pub(crate) fn first(&self) -> Matrix<'_, T> {
+        self.buffer.strided(self.shape, self.strides).unwrap()
+    }
+
+    pub(crate) fn view(&self) -> Matrix<'_, T> {
+        self.first().batched(self.count, self.stride).unwrap()
+    }
+
+    pub(crate) fn view_mut(&mut self) -> MatrixMut<'_, T> {
+        let first = self.buffer.strided_mut(self.shape, self.strides).unwrap();
+        first.batched(self.count, self.stride).unwrap()
+    }
+
+    /// Also demands that its gaps are untouched.
+    #[track_caller]
+    pub(crate) fn download(&self) -> Vec<Dense> {
+        let (mut elements, gap) = (self.buffer.to_vec().unwrap(), T::narrow(f64::NAN.into()));
+        let members = Vec::from_iter((0..self.count).map(|b| {
+            Dense::new(self.shape, |i, j| {
+                let at = b * self.stride + i * self.strides[0] + j * self.strides[1];
+                std::mem::replace(&mut elements[at], gap).widen()
+            })
+        }));
+        let is_gap = |it| bytemuck::bytes_of::<T>(it) == bytemuck::bytes_of(&gap);
+        assert!(elements.iter().all(is_gap), "a gap has been written");
+        members
+    }
+}

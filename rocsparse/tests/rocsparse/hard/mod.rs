@@ -562,6 +562,7 @@ macro_rules! sweeps {
     };
 }
 
+mod products;
 mod structures;
 
 sweeps! {

@@ -1,0 +1,70 @@
+//! The C functions of the incomplete factorisations, for CSR and for BSR.
+
+use std::ptr;
+
+use rocblas::Field;
+
+use super::{AFRESH, AUTO, Boost};
+use crate::descriptor::{BY_ROWS, Info, Properties};
+use crate::matrix::{Kind, Raw};
+use crate::{Format, Result, Sparse, SparseMatrix};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Method {
+    Lu,
+    Cholesky,
+}
+
+/// Overwrites `a` with its factors. Only LU heeds a boost.
+///
+/// # Safety
+///
+/// It is a square CSR or BSR matrix, and has its whole diagonal.
+pub(crate) unsafe fn factorise<T: Field, F: Format>(
+    sparse: &Sparse,
+    method: Method,
+    boost: Option<Boost<T>>,
+    a: &mut SparseMatrix<T, F>,
+) -> Result<()> {
+    let (info, properties) = (Info::empty(sparse)?, Properties::general()?);
+    let numbers = boost.as_ref().map(Boost::numbers);
+    sparse.with_raw(|handle, op| {
+        let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
+        let (values, info) = (op.write(&mut a.values)?, op.keep(&info)?.as_raw());
+        let (general, side, mut bytes) = (properties.as_raw(), a.pattern.block, 0usize);
+        macro_rules! stage {
+            ([$($end:ident)?] => ($($rest:expr),*)) => {
+                pastey::paste! {
+                    match (method, F::KIND) {
+                        (Method::Lu, Kind::Bsr) => cast_typed!(T, [<bsrilu0 $($end)?>] => (
+                            handle, BY_ROWS, m, nnz, general, values, major, minor, side, info, $($rest),*
+                        )),
+                        (Method::Cholesky, Kind::Bsr) => cast_typed!(real T, [<bsric0 $($end)?>] => (
+                            handle, BY_ROWS, m, nnz, general, values, major, minor, side, info, $($rest),*
+                        )),
+                        (Method::Lu, _) => cast_typed!(T, [<csrilu0 $($end)?>] => (
+                            handle, m, nnz, general, values, major, minor, info, $($rest),*
+                        )),
+                        (Method::Cholesky, _) => cast_typed!(real T, [<csric0 $($end)?>] => (
+                            handle, m, nnz, general, values, major, minor, info, $($rest),*
+                        )),
+                    }
+                }
+            };
+        }
+        // SAFETY: the indices are checked, the diagonal is whole, and the workspace has its size. The
+        // boost's numbers are on the host, and outlive the last call, which reads them.
+        unsafe {
+            stage!([_buffer_size] => (&raw mut bytes))?;
+            let workspace = sparse.workspace(bytes)?;
+            sparse.allocating(|| stage!([_analysis] => (AFRESH, AUTO, workspace.as_raw())))?;
+            if let Some([tolerance, value]) = numbers.as_ref().map(|it| it.each_ref().map(ptr::from_ref)) {
+                match F::KIND {
+                    Kind::Bsr => cast_typed!(T, bsrilu0_numeric_boost => (handle, info, 1, tolerance, value))?,
+                    _ => cast_typed!(T, csrilu0_numeric_boost => (handle, info, 1, tolerance, value))?,
+                }
+            }
+            stage!([] => (AUTO, workspace.as_raw()))
+        }
+    })
+}
