@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use hip_sys::hipMemcpyKind;
 
 use super::staging;
-use crate::runtime::lock;
+use crate::runtime::{self, lock};
 use crate::{Error, ErrorKind, Op, Pod, Result, Slice, SliceMut, Stream};
 
 impl Stream {
@@ -48,6 +48,9 @@ impl Stream {
 
     /// As [`copy`](Self::copy), between buffers on any two GPUs. It needs no peer access, but is
     /// faster with it.
+    ///
+    /// Before ROCm 7.2 it [allows](crate::GrowableBuffer::allow_access) the other GPUs access to a
+    /// growable buffer, and fails if they cannot have that.
     #[doc(alias = "hipMemcpyPeerAsync")]
     pub fn copy_peer<'a, 'b, T: Pod>(
         &self,
@@ -60,7 +63,23 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        let ordinal = |slice: Slice<'_, T>| slice.device().unwrap_or(self.device()).as_raw();
+        let (here, ends) = (
+            self.device(),
+            [source.device(), destination.as_slice().device()],
+        );
+        let is_near =
+            |end: Slice<'_, T>| end.device() == Some(here) && !end.is_taken_for_the_hosts();
+        let is_any_far = ends.iter().flatten().any(|&end| end != here);
+        let is_indirect = is_any_far && !is_near(source) && !is_near(destination.as_slice());
+        if is_indirect && (self.is_capturing() || runtime::is_before(6, 3)) {
+            // There HIP gives this GPU access to another's memory only for a copy to or from its own.
+            let mut stop = self.alloc(source.len())?;
+            self.copy_peer(source, &mut stop)?;
+            return self.copy_peer(&stop, destination);
+        }
+        source.open_for_copy([Some(here), ends[1]])?;
+        (destination.as_slice()).open_for_copy([Some(here), ends[0]])?;
+        let ordinal = |slice: Slice<'_, T>| slice.device().unwrap_or(here).as_raw();
         let (from_gpu, to_gpu) = (ordinal(source), ordinal(destination.as_slice()));
         self.submit(|op| {
             let (from, to) = (

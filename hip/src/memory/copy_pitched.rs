@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Pitched, Pod, Result, Slice, SliceMut, Stream, run
 /// # Safety
 ///
 /// The box fits at both ends, which do not overlap and stay valid while the copy runs.
-unsafe fn enqueue(
+pub(super) unsafe fn enqueue(
     source: (*const c_void, Spacing),
     destination: (*mut c_void, Spacing),
     extent: hipExtent,

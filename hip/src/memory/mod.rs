@@ -4,6 +4,7 @@ mod allocation;
 mod buffer;
 mod cache;
 mod copy;
+mod copy_peer_box;
 mod copy_pitched;
 mod direct;
 mod doubts;

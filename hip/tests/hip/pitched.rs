@@ -1,9 +1,9 @@
 //! Copies and fills of rectangles and boxes, against loops on the host.
 
 use fastrand::Rng;
-use hip::{ErrorKind, PinnedBuffer, Pitched};
+use hip::{Device, ErrorKind, PinnedBuffer, Pitched, SliceMut};
 
-use crate::support::{assert_refused, counting, device, in_own_process, stream};
+use crate::support::{assert_refused, counting, device, hip_is_at_least, in_own_process, stream};
 
 /// Where a box lies in a buffer that ends with the box's last element.
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +76,95 @@ fn boxes_go_where_host_loops_put_them_and_nowhere_else() {
             }
             assert_eq!(got, wanted, "way {way}, {extent:?} from {from:?} to {to:?}");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs 2 GPUs: run `cargo xtask test`"]
+fn boxes_go_between_gpus_and_nowhere_else() {
+    in_own_process(|| {
+        let gpus = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
+        for gpu in gpus {
+            gpu.set_cache_limit(Some(0)).unwrap();
+        }
+        let (streams, mut rng) = (
+            gpus.map(|gpu| gpu.create_stream().unwrap()),
+            Rng::with_seed(4),
+        );
+        // HIP 6.0 has no growable buffers.
+        for round in 0..if hip_is_at_least(6, 1) { 128 } else { 96 } {
+            let [here, first, second] =
+                [1, 2, 4].map(|bit| &streams[usize::from(round & bit != 0)]);
+            let [is_captured, is_to_plain] = [8, 16].map(|bit| round & bit != 0);
+            let extent = [rng.usize(1..4), rng.usize(1..6), rng.usize(1..9)];
+            let places = [(); 2].map(|()| Place::random(&mut rng, extent));
+            let [plain_len, len] = places.map(|place| place.indices(extent).pop().unwrap() + 1);
+            let mut plain = first.alloc::<u16>(plain_len).unwrap();
+            let (mut cached, mut pooled, mut pinned, mut growable);
+            let other: SliceMut<'_, u16> = match round / 32 {
+                0 => {
+                    cached = second.alloc(len).unwrap();
+                    (&mut cached).into()
+                }
+                1 => {
+                    pooled = second.alloc_pooled(len).unwrap();
+                    (&mut pooled).into()
+                }
+                2 => {
+                    pinned = PinnedBuffer::zeros(len).unwrap();
+                    (&mut pinned).into()
+                }
+                _ => {
+                    growable = second.alloc_growable(len).unwrap();
+                    growable.resize(len).unwrap();
+                    (&mut growable).into()
+                }
+            };
+            let mut ends = [
+                (first, places[0], (&mut plain).into()),
+                (second, places[1], other),
+            ];
+            ends.rotate_left(is_to_plain.into());
+            let [(reader, from, mut source), (writer, to, mut destination)] = ends;
+            let host = Vec::from_iter(0..source.len() as u16);
+            let mut wanted = vec![0xeeee; destination.len()];
+            reader.copy_from_host(&host, source.reborrow()).unwrap();
+            writer
+                .copy_from_host(&wanted, destination.reborrow())
+                .unwrap();
+            let mut copy = || {
+                let target = to.of(destination.reborrow().slice_mut(to.start..)?);
+                here.copy_3d_peer(
+                    from.of(source.as_slice().slice(from.start..)?),
+                    target,
+                    extent,
+                )
+            };
+            let what = format!("round {round}, {extent:?} from {from:?} to {to:?}");
+            match is_captured {
+                true => here.capture(copy).and_then(|(graph, ())| graph.launch()),
+                false => copy(),
+            }
+            .expect(&what);
+            for (read, written) in from.indices(extent).into_iter().zip(to.indices(extent)) {
+                wanted[written] = host[read];
+            }
+            assert_eq!(
+                writer.download(destination.as_slice()).expect(&what),
+                wanted,
+                "{what}"
+            );
+        }
+        let [source, mut target] = streams.each_ref().map(|it| it.zeros::<u8>(6).unwrap());
+        let mut copy = |extent| {
+            streams[0].copy_2d_peer(
+                Pitched::new(&source, 3),
+                Pitched::new(&mut target, 4),
+                extent,
+            )
+        };
+        copy([0, 9]).unwrap();
+        assert_refused(copy([2, 3]), ErrorKind::InvalidArgument, "leave 6 elements");
     });
 }
 

@@ -46,10 +46,30 @@ impl Backing for Arc<Mutex<Mapping>> {
 }
 
 impl<T: Pod> Slice<'_, T> {
+    fn mapping(&self) -> Option<&Arc<Mutex<Mapping>>> {
+        self.allocation().storage().get()
+    }
+
     /// Whether a memset may fail on it: before 6.4, HIP refuses one that goes past a piece's end.
     pub(crate) fn is_in_too_many_pieces(&self) -> bool {
-        let mapping = self.allocation().storage().get::<Arc<Mutex<Mapping>>>();
-        mapping.is_some_and(|it| runtime::is_before(6, 4) && lock(it).pieces().len() > 1)
+        (self.mapping()).is_some_and(|it| runtime::is_before(6, 4) && lock(it).pieces().len() > 1)
+    }
+
+    /// HIP 6.4 copies virtual memory as if it were the host's. HIP 7.2 does not, and those between
+    /// are untried.
+    pub(super) fn is_taken_for_the_hosts(&self) -> bool {
+        self.mapping().is_some() && runtime::is_before(7, 2)
+    }
+
+    /// Readies it for a copy that involves these GPUs, any of which HIP may then run it on.
+    pub(super) fn open_for_copy(&self, users: [Option<Device>; 2]) -> Result<()> {
+        let mapping = self.mapping().filter(|_| self.is_taken_for_the_hosts());
+        let (Some(mapping), Some(owner)) = (mapping, self.device()) else {
+            return Ok(());
+        };
+        let _current = owner.enter()?;
+        let mut users = users.into_iter().flatten();
+        users.try_for_each(|user| lock(mapping).allow(full_access(user, owner)?))
     }
 }
 
