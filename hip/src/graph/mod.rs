@@ -9,6 +9,7 @@ mod edit;
 mod foreign;
 mod holdings;
 mod inspect;
+mod memory_operation;
 mod raw;
 mod splice;
 mod stack;

@@ -12,6 +12,7 @@ mod exhaustion;
 mod graph_builder;
 mod graph_edits;
 mod graph_foreign;
+mod graph_semaphores;
 mod host_memory;
 mod images;
 mod interop;
