@@ -5,21 +5,21 @@ use rocblas::Field;
 
 use super::cholesky::Lower;
 use crate::scalar::is_complex;
-use crate::solve::{Method, Rows, factorise};
-use crate::{Bsr, Result, Sparse, ZeroPivot};
+use crate::solve::{Factoriser, Method, Rows, factorise};
+use crate::{Bsr, Result, Sparse, SparseView, ZeroPivot};
 
 /// The blocks of the factor and their values, which are zero above the diagonal.
 ///
 /// # Safety
 ///
-/// `whole` has the indices of the square `a`, and each of its rows has its diagonal block.
+/// `whole` has the indices of the square BSR matrix `a`, and each of its rows has its diagonal block.
 pub(crate) unsafe fn factor<T: Field>(
     sparse: &Sparse,
     whole: &Rows,
-    a: &Bsr<T>,
+    a: SparseView<'_, T>,
 ) -> Result<Result<(Rows, Vec<T>), ZeroPivot>> {
-    let (stream, side) = (sparse.stream(), a.block_size());
-    let (all, area) = (stream.download(a.values())?, side * side);
+    let (stream, side) = (sparse.stream(), a.pattern.block);
+    let (all, area) = (stream.download(a.values)?, side * side);
     let (mut blocks, mut elements) = (Rows::empty(), Rows::empty());
     // Where each element of the lower triangle is among the blocks, and among all of `a`.
     let (mut places, mut sources) = (Vec::new(), Vec::new());
@@ -54,8 +54,9 @@ pub(crate) unsafe fn factor<T: Field>(
         false => {
             let (Rows { offsets, columns }, values) = (&blocks, in_blocks(&lower.values));
             let mut factor = Bsr::from_host(stream, a.shape(), side, offsets, columns, &values)?;
+            let factoriser = &mut Factoriser::new(sparse, Method::Cholesky, None)?;
             // SAFETY: it is square, and has the diagonal blocks of `a`.
-            unsafe { factorise(sparse, Method::Cholesky, None, &mut factor)? };
+            unsafe { factorise(sparse, factoriser, &mut factor)? };
             let values = factor.values().to_vec()?;
             places.iter().map(|&at| values[at]).collect()
         }

@@ -6,13 +6,13 @@ use rocblas::{Complex64, Field};
 
 use super::lu;
 use crate::scalar::{is_complex, nearest, one, widen};
-use crate::solve::{Method, Rows, factorise};
+use crate::solve::{Factoriser, Method, Rows, factorise};
 use crate::{Csr, PivotFault, Result, Sparse, ZeroPivot};
 
 /// A lower triangle on the host, each of whose rows ends on the diagonal.
 pub(crate) struct Lower<T> {
     pub(crate) rows: Rows,
-    pub(super) values: Vec<T>,
+    pub(crate) values: Vec<T>,
 }
 
 impl<T: Field> Lower<T> {
@@ -27,8 +27,13 @@ impl<T: Field> Lower<T> {
         Self { rows, values }
     }
 
-    /// The values of its factor.
-    pub(crate) fn factor(&self, sparse: &Sparse) -> Result<Vec<T>> {
+    /// The values of its factor, or the row at which that breaks down.
+    pub(crate) fn checked_factor(&self, sparse: &Sparse) -> Result<Result<Vec<T>, ZeroPivot>> {
+        let factor = self.factor(sparse)?;
+        Ok(self.first_not_positive(&factor).map_or(Ok(factor), Err))
+    }
+
+    pub(super) fn factor(&self, sparse: &Sparse) -> Result<Vec<T>> {
         match is_complex::<T>() {
             true => self.by_lu(sparse),
             false => self.by_cholesky(sparse),
@@ -96,7 +101,7 @@ impl<T: Field> Lower<T> {
     }
 
     /// The kernel takes the root of a pivot's magnitude, so the sign is worked out again here.
-    pub(crate) fn first_not_positive(&self, factor: &[T]) -> Option<ZeroPivot> {
+    pub(super) fn first_not_positive(&self, factor: &[T]) -> Option<ZeroPivot> {
         let is_positive = |row: Range<usize>| {
             let diagonal = row.end - 1;
             let squares = factor[row.start..diagonal]
@@ -122,11 +127,12 @@ fn on_device<T: Field>(
 ) -> Result<Vec<T>> {
     let shape = [rows.offsets.len() - 1; 2];
     let mut a = Csr::from_host(sparse.stream(), shape, &rows.offsets, &rows.columns, values)?;
+    let factoriser = &mut Factoriser::new(sparse, method, None)?;
     // SAFETY: it is square, and this file makes no row without its diagonal entry.
     unsafe {
         match method {
-            Method::Lu => lu::factor(sparse, rows, &mut a)?,
-            Method::Cholesky => factorise(sparse, method, None, &mut a)?,
+            Method::Lu => lu::factor("ic0", sparse, factoriser, &mut a)?,
+            Method::Cholesky => factorise(sparse, factoriser, &mut a)?,
         }
     }
     Ok(a.values().to_vec()?)

@@ -6,21 +6,26 @@ use std::fmt;
 use rocblas::{Complex64, Field};
 
 use crate::scalar::{is_complex, nearest, widen};
-use crate::solve::{Method, Rows, factorise};
-use crate::{Boost, Error, Format, Result, Sparse, SparseMatrix};
+use crate::solve::{Factoriser, Rows, factorise};
+use crate::{Error, Format, Result, Sparse, SparseMatrix};
 
-/// Overwrites `a`, whose indices are `rows`, with its ILU(0).
+/// Overwrites `a` with its ILU(0).
 ///
 /// If complex values are far from one, its rows and columns are scaled by powers of two meanwhile.
 ///
 /// # Safety
 ///
-/// It is a square CSR or BSR matrix, and has its whole diagonal.
+/// As for [`factorise`].
 pub(crate) unsafe fn factor<T: Field, F: Format>(
+    routine: &'static str,
     sparse: &Sparse,
-    rows: &Rows,
+    factoriser: &mut Factoriser<T>,
     a: &mut SparseMatrix<T, F>,
 ) -> Result<()> {
+    if is_complex::<T>() && factoriser.boost.is_some() {
+        // SAFETY: the caller's promise.
+        return unsafe { factor_unscaled(routine, sparse, factoriser, a) };
+    }
     let stream = sparse.stream();
     let values = match is_complex::<T>() {
         true => stream.download(a.values())?,
@@ -30,10 +35,11 @@ pub(crate) unsafe fn factor<T: Field, F: Format>(
     let exponents = Vec::from_iter(values.iter().map(|&value| exponent_of(widen(value))));
     if exponents.iter().flatten().all(|it| it.abs() <= harmless) {
         // SAFETY: the caller's promise.
-        return unsafe { factorise(sparse, Method::Lu, None, a) };
+        return unsafe { factorise(sparse, factoriser, a) };
     }
 
     let (block, [size, _]) = (a.pattern.block, a.shape());
+    let rows = Rows::of(sparse, a.view())?;
     let places = || rows.places(block);
     let mut of_rows = vec![None; size];
     for ((i, _), &exponent) in places().zip(&exponents) {
@@ -52,7 +58,7 @@ pub(crate) unsafe fn factor<T: Field, F: Format>(
 
     stream.copy_from_host(&shift(values, &|i, j| -of_both(i, j)), a.values_mut())?;
     // SAFETY: the caller's promise.
-    unsafe { factorise(sparse, Method::Lu, None, a)? };
+    unsafe { factorise(sparse, factoriser, a)? };
     let back = |i, j| match j < i {
         true => of_rows[i] - of_rows[j],
         false => of_both(i, j),
@@ -61,16 +67,16 @@ pub(crate) unsafe fn factor<T: Field, F: Format>(
     Ok(stream.copy_from_host(&factors, a.values_mut())?)
 }
 
-/// As [`factor`], with a boost. Scaling would change which pivots that replaces, so complex numbers
-/// that are too far from one are refused.
+/// Scaling would change which pivots a boost replaces, so complex numbers that are too far from one
+/// are refused.
 ///
 /// # Safety
 ///
-/// As for [`factor`], and `diagonal` has the positions of that diagonal.
-pub(crate) unsafe fn factor_boosted<T: Field, F: Format>(
+/// As for [`factorise`].
+unsafe fn factor_unscaled<T: Field, F: Format>(
     routine: &'static str,
     sparse: &Sparse,
-    (boost, diagonal): (Boost<T>, &[i32]),
+    factoriser: &mut Factoriser<T>,
     a: &mut SparseMatrix<T, F>,
 ) -> Result<()> {
     let limit = if size_of::<T::Real>() == 4 { 48 } else { 480 };
@@ -83,17 +89,15 @@ pub(crate) unsafe fn factor_boosted<T: Field, F: Format>(
         Err(Error::unsupported(routine, reason))
     };
     let exponent = |value: T| exponent_of(widen(value)).unwrap_or(0);
-    let complex_values = |a: &SparseMatrix<T, F>| match is_complex::<T>() {
-        true => sparse.stream().download(a.values()),
-        false => Ok(Vec::new()),
-    };
-    if let Some(large) = (complex_values(a)?.into_iter()).find(|&it| exponent(it) > limit) {
+    let values = sparse.stream().download(a.values())?;
+    if let Some(large) = values.into_iter().find(|&it| exponent(it) > limit) {
         return refuse(&"a value", large);
     }
     // SAFETY: the caller's promise.
-    unsafe { factorise(sparse, Method::Lu, Some(boost), a)? };
-    let factors = complex_values(a)?;
-    let pivots = diagonal.iter().filter_map(|&at| factors.get(at as usize));
+    unsafe { factorise(sparse, factoriser, a)? };
+    let factors = sparse.stream().download(a.values())?;
+    let diagonal = Rows::of(sparse, a.view())?.diagonal(a.pattern.block)?;
+    let pivots = diagonal.iter().map(|&at| &factors[at as usize]);
     match (pivots.enumerate()).find(|&(_, &it)| exponent(it).abs() > limit) {
         Some((row, &pivot)) => refuse(&format_args!("the pivot of row {row}"), pivot),
         None => Ok(()),

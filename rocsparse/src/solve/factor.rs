@@ -4,7 +4,8 @@ use hip::Buffer;
 use rocblas::{Field, Triangle, Vector, VectorMut};
 
 use super::pivot::{Rows, ensure_analysable};
-use super::{Boost, Method, TriangularSolver};
+use super::refactor::refactor;
+use super::{Boost, Factoriser, Method, TriangularSolver};
 use crate::cures::cholesky::Lower;
 use crate::cures::{block_cholesky, lu};
 use crate::scalar::{is_complex, nearest, one, widen};
@@ -16,17 +17,18 @@ use crate::{Bsr, Csr, Format, Result, Sparse, SparseMatrix, SparseView, format};
 pub struct Preconditioner<T: Field> {
     sparse: Sparse,
     factors: Csr<T>,
-    method: Method,
+    /// None for IC(0).
+    lu: Option<Factoriser<T>>,
     lower: TriangularSolver<T>,
     upper: TriangularSolver<T>,
 }
 
 impl<T: Field> Preconditioner<T> {
-    fn of_lu(sparse: &Sparse, (factors, [lower, upper]): Factored<T, format::Csr>) -> Self {
+    fn of_lu(sparse: &Sparse, (factors, [lower, upper], lu): Factored<T, format::Csr>) -> Self {
         Self {
             sparse: sparse.clone(),
             factors,
-            method: Method::Lu,
+            lu: Some(lu),
             lower,
             upper,
         }
@@ -37,15 +39,35 @@ impl<T: Field> Preconditioner<T> {
         &self.factors
     }
 
+    /// Factors another matrix in the same way, with the same boost, and keeps the analyses. It waits
+    /// for the stream. A graph that holds a [`solve`](Self::solve) has the new factors from then on.
+    ///
+    /// `a` may lack entries that the factors have, which then count as zeros. So if the first matrix
+    /// had an entry wherever its complete factors have one, this is a direct solver. After an inner
+    /// error, or a refusal, the factors are as they were.
+    ///
+    /// # Errors
+    ///
+    /// If `a` has an entry where the factors have none. IC(0) ignores those above the diagonal.
+    #[doc(alias("csrrf_refactlu", "csrrf_refactchol", "update"))]
+    pub fn refactor<'a>(
+        &mut self,
+        a: impl Into<SparseView<'a, T>>,
+    ) -> Result<Result<(), ZeroPivot>> {
+        let parts = (self.lu.as_mut(), &self.upper);
+        // SAFETY: these were made together, of a square matrix with its whole diagonal.
+        unsafe { refactor(&self.sparse, parts, &mut self.factors, a.into()) }
+    }
+
     /// Solves `L U x = b`, where for IC(0) `U` is the adjoint of `L`. It only queues work.
     pub fn solve<'a>(
         &self,
         b: impl Into<Vector<'a, T>>,
         x: impl Into<VectorMut<'a, T>>,
     ) -> Result<()> {
-        let upper = match self.method {
-            Method::Cholesky => self.factors.adjoint(),
-            Method::Lu => self.factors.view(),
+        let upper = match self.lu {
+            None => self.factors.adjoint(),
+            Some(_) => self.factors.view(),
         };
         let stages = [(&self.lower, self.factors.view()), (&self.upper, upper)];
         solve_twice(&self.sparse, stages, b.into(), x.into())
@@ -57,18 +79,19 @@ impl<T: Field> Preconditioner<T> {
 pub struct BlockPreconditioner<T: Field> {
     sparse: Sparse,
     factors: Bsr<T>,
-    method: Method,
+    /// None for IC(0).
+    lu: Option<Factoriser<T>>,
     /// Those of a complex Cholesky factor, since a solve can only transpose blocks.
     conjugates: Option<Buffer<T>>,
     solvers: [TriangularSolver<T>; 2],
 }
 
 impl<T: Field> BlockPreconditioner<T> {
-    fn of_lu(sparse: &Sparse, (factors, solvers): Factored<T, format::Bsr>) -> Self {
+    fn of_lu(sparse: &Sparse, (factors, solvers, lu): Factored<T, format::Bsr>) -> Self {
         Self {
             sparse: sparse.clone(),
             factors,
-            method: Method::Lu,
+            lu: Some(lu),
             conjugates: None,
             solvers,
         }
@@ -79,16 +102,30 @@ impl<T: Field> BlockPreconditioner<T> {
         &self.factors
     }
 
+    /// As [`Preconditioner::refactor`], for a matrix with the same size of block.
+    pub fn refactor<'a>(
+        &mut self,
+        a: impl Into<SparseView<'a, T>>,
+    ) -> Result<Result<(), ZeroPivot>> {
+        let (stream, parts) = (self.sparse.stream(), (self.lu.as_mut(), &self.solvers[1]));
+        // SAFETY: these were made together, of a square matrix with its whole diagonal.
+        let outcome = unsafe { refactor(&self.sparse, parts, &mut self.factors, a.into())? };
+        if let Some(conjugates) = &mut self.conjugates {
+            stream.copy_from_host(&conjugated(&self.factors.values().to_vec()?), conjugates)?;
+        }
+        Ok(outcome)
+    }
+
     /// Solves `L U x = b`, where for IC(0) `U` is the adjoint of `L`. It only queues work.
     pub fn solve<'a>(
         &self,
         b: impl Into<Vector<'a, T>>,
         x: impl Into<VectorMut<'a, T>>,
     ) -> Result<()> {
-        let upper = match (self.method, &self.conjugates) {
-            (Method::Lu, _) => self.factors.view(),
-            (Method::Cholesky, None) => self.factors.t(),
-            (Method::Cholesky, Some(values)) => self.factors.view_with(values)?.t(),
+        let upper = match (&self.lu, &self.conjugates) {
+            (Some(_), _) => self.factors.view(),
+            (None, None) => self.factors.t(),
+            (None, Some(values)) => self.factors.view_with(values)?.t(),
         };
         let stages = [
             (&self.solvers[0], self.factors.view()),
@@ -98,8 +135,12 @@ impl<T: Field> BlockPreconditioner<T> {
     }
 }
 
-/// Factors, with the solvers of their lower and their upper triangle.
-type Factored<T, F> = (SparseMatrix<T, F>, [TriangularSolver<T>; 2]);
+/// Factors, with the solvers of their lower and their upper triangle, and what made them.
+type Factored<T, F> = (SparseMatrix<T, F>, [TriangularSolver<T>; 2], Factoriser<T>);
+
+fn conjugated<T: Field>(values: &[T]) -> Vec<T> {
+    values.iter().map(|&it| nearest(widen(it).conj())).collect()
+}
 
 fn solve_twice<T: Field>(
     sparse: &Sparse,
@@ -170,13 +211,11 @@ impl Sparse {
             Ok(diagonal) => diagonal,
             Err(missing) => return Ok(Err(missing)),
         };
+        let mut factoriser = Factoriser::new(self, Method::Lu, boost)?;
         let mut factors = a.with_values_on(self.stream(), a.values())?;
         // SAFETY: it is square, and these are the positions of its whole diagonal.
         let (lower, upper) = unsafe {
-            match boost {
-                None => lu::factor(self, &rows, &mut factors)?,
-                Some(boost) => lu::factor_boosted(routine, self, (boost, &diagonal), &mut factors)?,
-            }
+            lu::factor(routine, self, &mut factoriser, &mut factors)?;
             (
                 TriangularSolver::new(self, factors.view(), Triangle::Lower, None)?,
                 TriangularSolver::new(self, factors.view(), Triangle::Upper, Some(&diagonal))?,
@@ -184,7 +223,7 @@ impl Sparse {
         };
         Ok(match upper.zero_pivot(&factors)? {
             Some(zero) => Err(zero),
-            None => Ok((factors, [lower, upper])),
+            None => Ok((factors, [lower, upper], factoriser)),
         })
     }
 
@@ -198,10 +237,10 @@ impl Sparse {
             Ok(diagonal) => Lower::of(&rows, &diagonal, &self.stream().download(a.values())?),
             Err(missing) => return Ok(Err(missing)),
         };
-        let values = triangle.factor(self)?;
-        if let Some(fault) = triangle.first_not_positive(&values) {
-            return Ok(Err(fault));
-        }
+        let values = match triangle.checked_factor(self)? {
+            Ok(values) => values,
+            Err(fault) => return Ok(Err(fault)),
+        };
         let Rows { offsets, columns } = &triangle.rows;
         let factors = Csr::from_host(self.stream(), a.shape(), offsets, columns, &values)?;
         let diagonal: Vec<_> = offsets[1..].iter().map(|end| end - 1).collect();
@@ -215,7 +254,7 @@ impl Sparse {
         Ok(Ok(Preconditioner {
             sparse: self.clone(),
             factors,
-            method: Method::Cholesky,
+            lu: None,
             lower,
             upper,
         }))
@@ -234,15 +273,14 @@ impl Sparse {
             return Ok(Err(missing));
         }
         // SAFETY: it is square, and has its diagonal blocks.
-        let factored = unsafe { block_cholesky::factor(self, &whole, a)? };
+        let factored = unsafe { block_cholesky::factor(self, &whole, a.view())? };
         let found = factored.and_then(|(rows, values)| Ok((rows.diagonal(side)?, rows, values)));
         let (diagonal, Rows { offsets, columns }, values) = match found {
             Ok(found) => found,
             Err(fault) => return Ok(Err(fault)),
         };
         let factors = Bsr::from_host(stream, a.shape(), side, &offsets, &columns, &values)?;
-        let conjugated = values.iter().map(|&it| nearest::<T>(widen(it).conj()));
-        let conjugates = is_complex::<T>().then(|| stream.upload(&Vec::from_iter(conjugated)));
+        let conjugates = is_complex::<T>().then(|| stream.upload(&conjugated(&values)));
         // SAFETY: it is square, and these are the positions of its whole diagonal.
         let solvers = unsafe {
             [
@@ -253,7 +291,7 @@ impl Sparse {
         Ok(Ok(BlockPreconditioner {
             sparse: self.clone(),
             factors,
-            method: Method::Cholesky,
+            lu: None,
             conjugates: conjugates.transpose()?,
             solvers,
         }))

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use hip::Resource;
 use rocblas::Field;
 
 use super::{AFRESH, AUTO, Boost};
@@ -15,22 +16,48 @@ pub(crate) enum Method {
     Cholesky,
 }
 
-/// Overwrites `a` with its factors. Only LU heeds a boost.
+/// One way to factor, with the analysis of the indices that it is first used on.
+#[derive(Debug)]
+pub(crate) struct Factoriser<T> {
+    method: Method,
+    /// Only LU heeds it.
+    pub(crate) boost: Option<Boost<T>>,
+    info: Resource<Info>,
+    is_analysed: bool,
+}
+
+impl<T> Factoriser<T> {
+    pub(crate) fn new(sparse: &Sparse, method: Method, boost: Option<Boost<T>>) -> Result<Self> {
+        Ok(Self {
+            method,
+            boost,
+            info: Info::empty(sparse)?,
+            is_analysed: false,
+        })
+    }
+}
+
+/// Overwrites `a` with its factors.
 ///
 /// # Safety
 ///
-/// It is a square CSR or BSR matrix, and has its whole diagonal.
+/// It is a square CSR or BSR matrix, and has its whole diagonal. `factoriser` has served no other
+/// indices.
 pub(crate) unsafe fn factorise<T: Field, F: Format>(
     sparse: &Sparse,
-    method: Method,
-    boost: Option<Boost<T>>,
+    factoriser: &mut Factoriser<T>,
     a: &mut SparseMatrix<T, F>,
 ) -> Result<()> {
-    let (info, properties) = (Info::empty(sparse)?, Properties::general()?);
-    let numbers = boost.as_ref().map(Boost::numbers);
+    let Factoriser {
+        method,
+        boost,
+        ref info,
+        ref mut is_analysed,
+    } = *factoriser;
+    let (properties, numbers) = (Properties::shared()?, boost.as_ref().map(Boost::numbers));
     sparse.with_raw(|handle, op| {
         let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
-        let (values, info) = (op.write(&mut a.values)?, op.keep(&info)?.as_raw());
+        let (values, info) = (op.write(&mut a.values)?, op.keep(info)?.as_raw());
         let (general, side, mut bytes) = (properties.as_raw(), a.pattern.block, 0usize);
         macro_rules! stage {
             ([$($end:ident)?] => ($($rest:expr),*)) => {
@@ -57,7 +84,10 @@ pub(crate) unsafe fn factorise<T: Field, F: Format>(
         unsafe {
             stage!([_buffer_size] => (&raw mut bytes))?;
             let workspace = sparse.workspace(bytes)?;
-            sparse.allocating(|| stage!([_analysis] => (AFRESH, AUTO, workspace.as_raw())))?;
+            if !*is_analysed {
+                sparse.allocating(|| stage!([_analysis] => (AFRESH, AUTO, workspace.as_raw())))?;
+                *is_analysed = true;
+            }
             if let Some([tolerance, value]) = numbers.as_ref().map(|it| it.each_ref().map(ptr::from_ref)) {
                 match F::KIND {
                     Kind::Bsr => cast_typed!(T, bsrilu0_numeric_boost => (handle, info, 1, tolerance, value))?,

@@ -6,12 +6,13 @@ mod calls;
 mod factor;
 mod factor_calls;
 mod pivot;
+mod refactor;
 mod triangular;
 
 pub use banded::Pivoting;
 pub use boost::Boost;
 pub use factor::{BlockPreconditioner, Preconditioner};
-pub(crate) use factor_calls::{Method, factorise};
+pub(crate) use factor_calls::{Factoriser, Method, factorise};
 pub(crate) use pivot::{Rows, ensure_launchable};
 use rocsparse_sys::{rocsparse_analysis_policy, rocsparse_solve_policy};
 pub use triangular::TriangularSolver;

@@ -53,7 +53,7 @@ impl Rows {
         self.offsets.push(self.columns.len() as i32);
     }
 
-    pub(super) fn of<T: Field>(sparse: &Sparse, a: SparseView<'_, T>) -> Result<Self> {
+    pub(crate) fn of<T: Field>(sparse: &Sparse, a: SparseView<'_, T>) -> Result<Self> {
         Ok(Self {
             offsets: sparse.stream().download(a.pattern.major.narrow()?)?,
             columns: sparse.stream().download(a.pattern.minor.narrow()?)?,
@@ -75,7 +75,7 @@ impl Rows {
     }
 
     /// The position of each diagonal element among the values, where entries are such blocks.
-    pub(super) fn diagonal(&self, block: usize) -> Result<Vec<i32>, ZeroPivot> {
+    pub(crate) fn diagonal(&self, block: usize) -> Result<Vec<i32>, ZeroPivot> {
         let fault = PivotFault::Missing;
         let mut positions = Vec::new();
         for (line, range) in self.ranges().enumerate() {

@@ -13,6 +13,7 @@ mod graphs;
 mod hard;
 mod products;
 mod pruning;
+mod refactor;
 mod refusals;
 mod repeated;
 mod solves;
