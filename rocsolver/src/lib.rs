@@ -26,6 +26,7 @@ mod call;
 
 mod algorithm;
 mod banded;
+mod block_tridiagonal;
 mod cholesky;
 mod cures;
 mod eigen;
@@ -44,6 +45,7 @@ mod solver;
 mod svd;
 
 pub use algorithm::{Algorithm, Jacobi};
+pub use block_tridiagonal::BlockTridiagonalLu;
 pub use eigen::{Eigenvectors, Pencil};
 pub use error::{Error, Result};
 pub use failure::{Failure, FailureCause};

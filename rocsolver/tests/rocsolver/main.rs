@@ -19,6 +19,7 @@ macro_rules! routine_tests {
     )*};
 }
 
+mod block_tridiagonal;
 #[cfg(target_os = "linux")]
 mod costs;
 mod cures;
