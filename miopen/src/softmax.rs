@@ -47,7 +47,7 @@ impl Dnn {
         if x.shape.is_empty() {
             return Ok(());
         }
-        if cured::is_needed::<T>(kind, block) {
+        if cured::is_needed_forward::<T>(kind, block) {
             return cured::forward(self.stream(), kind, block, x, y);
         }
         let (block, mode) = describe::<T>(block)?;

@@ -19,6 +19,15 @@ pub(crate) fn is_needed<T: Element>(kind: Softmax, [_, size, _]: [usize; 3]) -> 
     size > SMALLEST_WAVE || kind == Softmax::Log || !is_f32::<T>()
 }
 
+/// MIOpen gives adjacent elements to its kernel for attention, which includes rocRAND's headers. So
+/// that fails to compile where they are not installed.
+pub(crate) fn is_needed_forward<T: Element>(
+    kind: Softmax,
+    block @ [.., after]: [usize; 3],
+) -> bool {
+    after == 1 || is_needed::<T>(kind, block)
+}
+
 pub(crate) fn forward<T: Element>(
     stream: &Stream,
     kind: Softmax,

@@ -456,7 +456,7 @@ mod full {
     use super::*;
 
     #[test]
-    #[ignore = "needs the simulator: run `cargo xtask test --full`"]
+    #[ignore = "needs the simulator, rocrand: run `cargo xtask test --full`"]
     fn simulated_cures_at_most_double_the_instructions() {
         let printed = testing::in_own_process(|| {
             let (dnn, shape) = (crate::support::dnn(), Shape::new(&SIZES).unwrap());
