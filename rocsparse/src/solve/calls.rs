@@ -1,5 +1,8 @@
 //! The C functions of a triangular solve, for CSR and for BSR.
 
+use std::ptr;
+
+use hip::Buffer;
 use rocblas::Field;
 use rocsparse_sys::{
     rocsparse_handle, rocsparse_mat_descr, rocsparse_mat_info, rocsparse_operation,
@@ -8,9 +11,11 @@ use rocsparse_sys::{
 use super::{AFRESH, AUTO};
 use crate::descriptor::BY_ROWS;
 use crate::matrix::Raw;
+use crate::scalar::one;
 use crate::{Result, Sparse};
 
 /// A triangle in an open operation, with the handle locked.
+#[derive(Clone, Copy)]
 pub(super) struct Calls<'a, T> {
     pub(super) sparse: &'a Sparse,
     pub(super) handle: rocsparse_handle,
@@ -117,6 +122,102 @@ impl<T: Field> Calls<'_, T> {
                 )),
             }
         }
+    }
+
+    /// Finds where the triangle ends in each row, for [`sweep`](Self::sweep).
+    ///
+    /// # Safety
+    ///
+    /// As for [`analyse`](Self::analyse). It is CSR and has rows, and all of a stored diagonal.
+    pub(super) unsafe fn analyse_sweeps(&self) -> Result<()> {
+        let (
+            Self {
+                handle,
+                on_a,
+                part,
+                info,
+                values,
+                ..
+            },
+            Raw {
+                m,
+                nnz,
+                major,
+                minor,
+                ..
+            },
+        ) = (*self, self.pattern);
+        // SAFETY: the caller's promise, and the workspace has its size.
+        self.sparse.allocating(|| unsafe {
+            let workspace = self.workspace_of_sweeps()?;
+            cast_typed!(T, csritsv_analysis => (
+                handle, on_a, m, nnz, part, values, major, minor, info, AFRESH, AUTO, workspace.as_raw()
+            ))
+        })
+    }
+
+    /// Improves `x` by Jacobi's iteration. It has no tolerance, since rocSPARSE would take a residual
+    /// of NaN for a small one.
+    ///
+    /// # Safety
+    ///
+    /// It has been [analysed](Self::analyse_sweeps), and the vectors have its size.
+    pub(super) unsafe fn sweep(&self, mut sweeps: i32, b: *const T, x: *mut T) -> Result<()> {
+        let (
+            Self {
+                handle,
+                on_a,
+                part,
+                info,
+                values,
+                ..
+            },
+            Raw {
+                m,
+                nnz,
+                major,
+                minor,
+                ..
+            },
+        ) = (*self, self.pattern);
+        let (alpha, none) = (one::<T>(), ptr::null_mut::<T::Real>());
+        // SAFETY: the caller's promise, and the workspace has its size.
+        unsafe {
+            let workspace = self.workspace_of_sweeps()?;
+            cast_typed!(T, csritsv_solve_ex => (
+                handle, &raw mut sweeps, 0, none, none, on_a, m, nnz, &raw const alpha, part, values, major, minor,
+                info, b, x, AUTO, workspace.as_raw()
+            ))
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`analyse_sweeps`](Self::analyse_sweeps).
+    unsafe fn workspace_of_sweeps(&self) -> Result<Buffer<u8>> {
+        let (
+            Self {
+                handle,
+                on_a,
+                part,
+                info,
+                values,
+                ..
+            },
+            Raw {
+                m,
+                nnz,
+                major,
+                minor,
+                ..
+            },
+        ) = (*self, self.pattern);
+        let mut bytes = 0usize;
+        // SAFETY: the caller's promise.
+        unsafe {
+            cast_typed!(T, csritsv_buffer_size => (handle, on_a, m, nnz, part, values, major, minor, info, &raw mut bytes))?
+        };
+        self.sparse.workspace(bytes)
     }
 
     /// Analyses for matrices. That depends on `b` only by whether it is one column, and writes none.

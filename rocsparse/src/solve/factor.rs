@@ -65,12 +65,37 @@ impl<T: Field> Preconditioner<T> {
         b: impl Into<Vector<'a, T>>,
         x: impl Into<VectorMut<'a, T>>,
     ) -> Result<()> {
-        let upper = match self.lu {
+        let stages = [
+            (&self.lower, self.factors.view()),
+            (&self.upper, self.upper_factor()),
+        ];
+        solve_twice(&self.sparse, stages, b.into(), x.into())
+    }
+
+    /// Approximates [`solve`](Self::solve) with this many sweeps for each triangle: see
+    /// [`TriangularSolver::solve_iteratively`]. It is linear in `b`, and waits for the stream.
+    pub fn solve_iteratively<'a>(
+        &self,
+        sweeps: usize,
+        b: impl Into<Vector<'a, T>>,
+        x: impl Into<VectorMut<'a, T>>,
+    ) -> Result<()> {
+        let (lower, b, x) = (self.factors.view(), b.into(), x.into());
+        let sweeps = self.lower.check_sweeps(sweeps, lower, b, x.as_vector())?;
+        let mut between = self.sparse.stream().alloc(lower.shape()[0])?;
+        // SAFETY: the lengths have been checked, and each solver was made for its view.
+        unsafe {
+            self.lower.sweep(sweeps, lower, b, (&mut between).into())?;
+            self.upper
+                .sweep(sweeps, self.upper_factor(), (&between).into(), x)
+        }
+    }
+
+    fn upper_factor(&self) -> SparseView<'_, T> {
+        match self.lu {
             None => self.factors.adjoint(),
             Some(_) => self.factors.view(),
-        };
-        let stages = [(&self.lower, self.factors.view()), (&self.upper, upper)];
-        solve_twice(&self.sparse, stages, b.into(), x.into())
+        }
     }
 }
 

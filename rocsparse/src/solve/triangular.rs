@@ -11,12 +11,14 @@ use rocsparse_sys::{rocsparse_handle, rocsparse_operation};
 use super::calls::{Calls, Sides};
 use super::pivot::{Rows, ensure_analysable, ensure_launchable};
 use crate::cures::pivots::System;
+use crate::cures::zero_beta;
 use crate::dense::{Layout, check_vector};
 use crate::descriptor::{BASE, Diagonal, Info, PLAIN, Properties};
+use crate::error::narrow;
 use crate::matrix::{Kind, Pattern};
 use crate::scalar::{is_zero, one};
 use crate::zero_pivot::{PivotFault, ZeroPivot};
-use crate::{Result, Sparse, SparseView};
+use crate::{Error, Result, Sparse, SparseView};
 
 /// The order in which the rows of a triangle can be solved. It serves any values with those indices.
 #[derive(Debug)]
@@ -31,6 +33,7 @@ pub struct TriangularSolver<T> {
     workspace_bytes: usize,
     /// rocSPARSE analyses one way for a matrix of a single column, and another for the rest.
     for_matrices: [OnceLock<Resource<Info>>; 2],
+    for_sweeps: OnceLock<Resource<Info>>,
     element: PhantomData<T>,
 }
 
@@ -86,6 +89,7 @@ impl<T: Field> TriangularSolver<T> {
             for_vectors: Info::empty(sparse)?,
             workspace_bytes: 0,
             for_matrices: Default::default(),
+            for_sweeps: OnceLock::new(),
             element: PhantomData,
         };
         solver.workspace_bytes = sparse.with_raw(|handle, op| {
@@ -149,6 +153,106 @@ impl<T: Field> TriangularSolver<T> {
                 // SAFETY: the analysis is of these checked indices, and the lengths agree.
                 unsafe { calls.solve(alpha, b, x, self.workspace_bytes) }
             })
+    }
+
+    /// Approximates the solution of `A x = b` by `sweeps` steps of Jacobi's iteration from zero, for
+    /// CSR. Each step is a product with `A`, in which no row waits for another.
+    ///
+    /// It is exact once there are as many sweeps as rows in the longest chain of dependencies, and
+    /// near that much sooner if the diagonal dominates. It waits for the stream.
+    #[doc(alias(
+        "csritsv_solve",
+        "csritsv_solve_ex",
+        "csritsv_analysis",
+        "rocsparse_spitsv"
+    ))]
+    pub fn solve_iteratively<'a>(
+        &self,
+        sweeps: usize,
+        a: impl Into<SparseView<'a, T>>,
+        b: impl Into<Vector<'a, T>>,
+        x: impl Into<VectorMut<'a, T>>,
+    ) -> Result<Result<(), ZeroPivot>> {
+        let (a, b, x) = (a.into(), b.into(), x.into());
+        let sweeps = self.check_sweeps(sweeps, a, b, x.as_vector())?;
+        // rocSPARSE would do nothing, and report success.
+        match self.zero_pivot(a)? {
+            Some(zero) => Ok(Err(zero)),
+            // SAFETY: they have just been checked.
+            None => unsafe { self.sweep(sweeps, a, b, x) }.map(Ok),
+        }
+    }
+
+    pub(super) fn check_sweeps(
+        &self,
+        sweeps: usize,
+        a: SparseView<'_, T>,
+        b: Vector<'_, T>,
+        x: Vector<'_, T>,
+    ) -> Result<i32> {
+        const NAME: &str = "solve_iteratively";
+        refuse_capture(NAME)?;
+        a.ensure_csr(NAME)?;
+        a.ensure_analysed(NAME, &self.pattern, self.operation)?;
+        check_vector(NAME, "b", b, a.shape()[0])?;
+        check_vector(NAME, "x", x, a.shape()[0])?;
+        if sweeps == 0 {
+            return Err(Error::invalid(
+                NAME,
+                "there are 0 sweeps, where 1 or more are needed",
+            ));
+        }
+        narrow(NAME, "sweeps", sweeps)
+    }
+
+    /// The caller knows that no pivot is zero.
+    ///
+    /// # Safety
+    ///
+    /// The operands would pass [`check_sweeps`](Self::check_sweeps).
+    pub(super) unsafe fn sweep<'a>(
+        &self,
+        sweeps: i32,
+        a: SparseView<'a, T>,
+        b: Vector<'a, T>,
+        x: VectorMut<'a, T>,
+    ) -> Result<()> {
+        let (sparse, stream, [rows, _]) = (&self.sparse, self.sparse.stream(), a.shape());
+        if rows == 0 {
+            return Ok(());
+        }
+        // This is the identity, for which rocSPARSE would do nothing.
+        if a.values.is_empty() {
+            return self.solve(one::<T>(), a, b, x);
+        }
+        let info = match self.for_sweeps.get() {
+            Some(info) => info,
+            None => {
+                let info = Info::empty(sparse)?;
+                sparse.with_raw(|handle, op| {
+                    let values = op.read(a.values)?;
+                    // SAFETY: the caller's promise, and a solver has all of a stored diagonal.
+                    unsafe { self.calls(handle, op, &info, values)?.analyse_sweeps() }
+                })?;
+                self.for_sweeps.get_or_init(|| info)
+            }
+        };
+        sparse.with_raw(|handle, op| {
+            let (values, b, x) = (op.read(a.values)?, b.read_in(op)?, x.write_in(op)?);
+            let copy = (self.diagonal.as_ref())
+                .map(|_| stream.alloc::<T>(rows))
+                .transpose()?;
+            let prepared = copy.as_ref().map_or(b.cast_mut(), Buffer::as_raw);
+            // SAFETY: the analysis is of these checked indices, and the lengths agree. Where there
+            // is a diagonal, `prepared` is a fresh vector like `b`.
+            unsafe {
+                zero_beta::clear(stream, T::zeroed().into(), x, rows)?;
+                let scaled = self.prepare(op, values, b, prepared, 1, [1, 0])?;
+                let values = scaled.as_ref().map_or(values, |it| it.as_raw());
+                self.calls(handle, op, info, values)?
+                    .sweep(sweeps, prepared, x)
+            }
+        })
     }
 
     /// Solves `A X = alpha B`, and overwrites `B` with `X`. See [`solve`](Self::solve).

@@ -562,6 +562,7 @@ macro_rules! sweeps {
     };
 }
 
+mod iterative;
 mod products;
 mod structures;
 
