@@ -60,6 +60,7 @@ fn failure(function: &'static str, outcome: Outcome) -> Error {
 /// ROCm 7 keeps a failure for the next library that looks, which takes it for its own. This crate
 /// clears its failures by itself.
 #[doc(alias = "hipGetLastError")]
+#[inline]
 pub fn clear_last_error() {
     if crate::ensure_callable().is_ok() {
         // SAFETY: it takes no arguments, and changes only this thread's error slot.
@@ -71,6 +72,7 @@ pub fn clear_last_error() {
 ///
 /// ROCm 6 forgets it at the next call that succeeds, so ask at once.
 #[doc(alias = "hipPeekAtLastError")]
+#[inline]
 pub fn peek_last_error() -> Result<()> {
     crate::ensure_callable()?;
     // SAFETY: it takes no arguments.

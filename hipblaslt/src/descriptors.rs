@@ -105,6 +105,7 @@ impl Descriptors {
     }
 
     /// The problem says which addresses there are, so each call replaces all of the last one's.
+    #[inline(always)]
     pub(crate) fn aim(&mut self, extras: Extras) -> Result<()> {
         let [a, b, d] = extras.scales;
         for (attribute, address) in [

@@ -64,6 +64,7 @@ impl Activation {
         (self == Self::Swish).then_some([1.0, 0.0])
     }
 
+    #[inline]
     pub(crate) fn epilogue(self, has_bias: bool, auxiliary: Option<Auxiliary>) -> Result<Epilogue> {
         let plain = match (self, auxiliary) {
             (Self::Identity, None) if has_bias => return Ok(Epilogue::HIPBLASLT_EPILOGUE_BIAS),

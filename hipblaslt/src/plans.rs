@@ -58,28 +58,30 @@ pub(crate) struct Addresses {
 }
 
 impl Plan {
-    /// The kernel that was chosen, or else hipBLASLt's first, if it has any.
+    /// Unless a kernel has been chosen, takes hipBLASLt's first, if it has any.
     ///
     /// # Safety
     ///
     /// As for [`ask`](Self::ask).
-    pub(crate) unsafe fn kernel(
+    #[inline(always)]
+    pub(crate) unsafe fn choose(
         &mut self,
         handle: hipblasLtHandle_t,
         problem: &Problem,
-    ) -> Result<Option<Algorithm>> {
+    ) -> Result<()> {
         if self.choice.is_none() && !self.is_unserved {
             // SAFETY: the caller's promise.
             self.choice = unsafe { self.ask(handle, *problem, 1) }?.pop();
             self.is_unserved = self.choice.is_none();
         }
-        Ok(self.choice)
+        Ok(())
     }
 
     /// # Safety
     ///
     /// As for [`ask`](Self::ask). The algorithm is for the plan's problem and fits the workspace,
     /// and the addresses are those of its matrices, ordered on `stream`.
+    #[inline(always)]
     pub(crate) unsafe fn run(
         &self,
         handle: hipblasLtHandle_t,

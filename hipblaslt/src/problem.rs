@@ -1,15 +1,17 @@
 //! A product in hipBLASLt's terms, which are column-major, and without its addresses.
 
+use std::hash::{Hash, Hasher};
+
 use hip::sys::hipDataType;
 use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t, hipblasLtMatmulMatrixScale_t};
 use rocblas::{Batch, Matrix, Order};
 
-use crate::Result;
 use crate::element::Element;
 use crate::error::{invalid, unsupported};
+use crate::{Error, Result};
 
 /// All that the choice of a kernel depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
     pub(crate) device: hip::Device,
     /// `A`, `B`, `C` and `D`.
@@ -27,8 +29,19 @@ pub(crate) struct Problem {
     pub(crate) has_amax: bool,
 }
 
+/// It is hashed at each call, so this takes only what a program's many problems differ in.
+impl Hash for Problem {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for it in &self.matrices[..2] {
+            state.write_u128(bytemuck::cast([it.rows, it.columns, it.leading, it.stride]));
+        }
+        (self.count, self.epilogue).hash(state);
+    }
+}
+
 /// The columns that a matrix has in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub(crate) element: hipDataType,
     pub(crate) rows: i32,
@@ -40,13 +53,19 @@ pub(crate) struct Layout {
 }
 
 /// The kernels take sizes and strides of 32 bits.
+#[inline(always)]
 pub(crate) fn narrow(size: usize) -> Result<i32> {
-    i32::try_from(size)
-        .map_err(|_| unsupported(format_args!("a size or stride of {size} is past 32 bits")))
+    i32::try_from(size).map_err(|_| too_wide(size))
+}
+
+#[cold]
+fn too_wide(size: usize) -> Error {
+    unsupported(format_args!("a size or stride of {size} is past 32 bits"))
 }
 
 impl Layout {
     /// That of an operand which is no batch, or one of `count`.
+    #[inline(always)]
     pub(crate) fn of<T: Element>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {
         let stride = match matrix.batch() {
             Batch::Single => 0,
@@ -63,8 +82,10 @@ impl Layout {
                 return Err(unsupported("a batch must have a stride, not pointers"));
             }
         };
-        let is_transposed = matrix.in_order(Order::ColumnMajor).is_none();
-        let stored = matrix.in_order(Order::ColumnMajor).unwrap_or(matrix.t());
+        let (stored, is_transposed) = match matrix.in_order(Order::ColumnMajor) {
+            Some(stored) => (stored, false),
+            None => (matrix.t(), true),
+        };
         let [rows, columns] = stored.shape();
         Ok(Self {
             element: T::TYPE,
@@ -77,6 +98,7 @@ impl Layout {
     }
 
     /// As [`of`](Self::of), for a matrix that must lie as `D` does.
+    #[inline(always)]
     pub(crate) fn like_d<T: Element>(
         name: &str,
         matrix: Matrix<'_, T>,

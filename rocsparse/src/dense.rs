@@ -8,6 +8,7 @@ use crate::error::narrow;
 use crate::scalar::{datatype, is_complex};
 use crate::{Error, Result};
 
+#[inline]
 fn ensure_single(routine: &'static str, name: &str, batch_len: Option<usize>) -> Result<()> {
     match batch_len {
         None => Ok(()),
@@ -18,6 +19,7 @@ fn ensure_single(routine: &'static str, name: &str, batch_len: Option<usize>) ->
     }
 }
 
+#[inline]
 pub(crate) fn check_vector<T: Field>(
     routine: &'static str,
     name: &str,

@@ -78,7 +78,10 @@ fn examine(process: u8, thread: Thread) -> Option<Obstacle> {
 /// lock, since in a forked child the lock's holder may be gone.
 #[inline]
 pub fn ensure_callable() -> Result<()> {
-    obstacle().map_or(Ok(()), |obstacle| Err(refusal(obstacle)))
+    match obstacle() {
+        None => Ok(()),
+        Some(obstacle) => Err(refusal(obstacle)),
+    }
 }
 
 /// Whether [`ensure_callable`] would pass at once. It spares the hot paths a `Result`.

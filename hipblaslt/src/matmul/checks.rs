@@ -16,23 +16,17 @@ const AUXILIARY: &str = "the activation's input";
 
 impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
     /// Checks the operands. A row-major `D` is the transposed product, with `A` and `B` swapped.
+    #[inline(always)]
     pub(super) fn problem(&self, fused: Activation) -> Result<(Problem, bool)> {
         let (d, ([m, k], [inner, n])) = (self.d.as_matrix(), (self.a.shape(), self.b.shape()));
         if k != inner {
             return Err(invalid(format_args!("A is {m}x{k} but B is {inner}x{n}")));
         }
         let saved = self.saved.as_ref().map(MatrixMut::as_matrix);
-        let (c, auxiliary) = (self.c.unwrap_or(d), saved.or(self.gradient_at));
-        for (name, matrix) in [("D", Some(d)), ("C", Some(c)), (AUXILIARY, auxiliary)] {
-            if let Some([rows, columns]) = matrix
-                .map(|matrix| matrix.shape())
-                .filter(|shape| *shape != [m, n])
-            {
-                return Err(invalid(format_args!(
-                    "A times B is {m}x{n} but {name} is {rows}x{columns}"
-                )));
-            }
-        }
+        let auxiliary = saved.or(self.gradient_at);
+        ensure_shape("D", Some(d), [m, n])?;
+        ensure_shape("C", self.c, [m, n])?;
+        ensure_shape(AUXILIARY, auxiliary, [m, n])?;
         let count = d.batch().count();
         if auxiliary.is_some_and(|matrix| matrix.batch().count() != count) {
             return Err(invalid(format_args!(
@@ -85,14 +79,14 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             .filter(|_| fused == self.activation)
             .map(|_| Auxiliary::Saved)
             .or(self.gradient_at.map(|_| Auxiliary::Gradient));
+        let d = Layout::like_d("D", turn(d), count)?;
+        let c = match self.c {
+            Some(c) => Layout::like_d("C", turn(c), count)?,
+            None => d,
+        };
         let problem = Problem {
             device: self.lt.stream().device(),
-            matrices: [
-                a,
-                b,
-                Layout::like_d("C", turn(c), count)?,
-                Layout::like_d("D", turn(d), count)?,
-            ],
+            matrices: [a, b, c, d],
             auxiliary: auxiliary
                 .map(|matrix| Layout::like_d(AUXILIARY, turn(matrix), count))
                 .transpose()?,
@@ -110,21 +104,20 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
     }
 
     /// The order to take `D` in, which a single row or column leaves open.
+    #[inline(always)]
     fn order(&self) -> Result<Order> {
         let d = self.d.as_matrix();
-        let saved = self.saved.as_ref().map(MatrixMut::as_matrix);
-        let mut like_d = [Some(d), self.c, saved, self.gradient_at]
-            .into_iter()
-            .flatten();
-        let order = match self.bias.or(self.alpha_vector) {
-            Some(line) => line.needs,
+        let Some(order) = self.bias.or(self.alpha_vector).map(|line| line.needs) else {
+            let fits_rows = || {
+                let saved = self.saved.as_ref().map(MatrixMut::as_matrix);
+                let like_d = [Some(d), self.c, saved, self.gradient_at];
+                (like_d.iter().flatten()).all(|it| it.in_order(Order::RowMajor).is_some())
+            };
             // The kernels are tuned for one column, as a decoded token is, and not for one row.
-            None if d.shape()[0] == 1
-                && like_d.all(|it| it.in_order(Order::RowMajor).is_some()) =>
-            {
-                Order::RowMajor
-            }
-            None => d.order(),
+            return Ok(match d.shape()[0] == 1 && fits_rows() {
+                true => Order::RowMajor,
+                false => d.order(),
+            });
         };
         for (name, line) in [("a bias", self.bias), ("an alpha", self.alpha_vector)] {
             let Some(line) = line else { continue };
@@ -148,7 +141,11 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         Ok(order)
     }
 
+    #[inline(always)]
     fn ensure_scales_fit(&self, [m, n]: [usize; 2]) -> Result<()> {
+        if self.scales.iter().all(Option::is_none) && self.amax.is_none() {
+            return Ok(());
+        }
         let mut lengths = self.scales.map(|scale| scale.as_ref().map(Slice::len));
         if let (true, [Some(of_a), Some(of_b), _]) = (self.has_scale_vectors, lengths) {
             Error::ensure_len("matmul", "the scale of A", of_a, m)?;
@@ -183,5 +180,19 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             BiasGradient::ColumnsOfB | BiasGradient::ColumnsOfD => n,
         };
         Error::ensure_len("matmul", "the gradient of the bias", sums.len, wanted)
+    }
+}
+
+#[inline(always)]
+fn ensure_shape<T: Element>(
+    name: &str,
+    matrix: Option<Matrix<'_, T>>,
+    [m, n]: [usize; 2],
+) -> Result<()> {
+    match matrix.map(|matrix| matrix.shape()) {
+        Some([rows, columns]) if [rows, columns] != [m, n] => Err(invalid(format_args!(
+            "A times B is {m}x{n} but {name} is {rows}x{columns}"
+        ))),
+        _ => Ok(()),
     }
 }

@@ -25,12 +25,12 @@ pub(super) enum Goal<'a> {
 
 /// One way to share the work.
 struct Route {
-    whole: Problem,
     is_swapped: bool,
-    /// The part of `whole` that hipBLASLt gets, and its activation.
+    /// The part that hipBLASLt gets, and its activation.
     problem: Problem,
     fused: Activation,
-    afterwards: Option<Afterwards>,
+    /// What is left to a kernel of ours, with the whole problem.
+    afterwards: Option<(Afterwards, Problem)>,
     /// Whether hipBLASLt makes the gradient of the bias.
     has_sums: bool,
 }
@@ -62,11 +62,11 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             || self.sums.is_some()
             || self.gradient_at.is_some()
             || self.allows_tf32;
-        if has_rare_steps && state.version.is_at_least(1, 0) {
-            let rare = self.route(&state.target, true)?;
-            if let Some(done) = self.follow(&mut state, &rare, goal)? {
-                return Ok(done);
-            }
+        if has_rare_steps
+            && state.version.is_at_least(1, 0)
+            && let Some(done) = self.fuse_rare_steps(&mut state, goal)?
+        {
+            return Ok(done);
         }
         match (self.follow(&mut state, &route, goal)?, goal) {
             (Some(done), _) => Ok(done),
@@ -76,6 +76,16 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
                 "the algorithm is for another problem, or a larger workspace",
             )),
         }
+    }
+
+    #[cold]
+    fn fuse_rare_steps(
+        &mut self,
+        state: &mut Locked<'_, State>,
+        goal: Goal<'_>,
+    ) -> Result<Option<Vec<Algorithm>>> {
+        let route = self.route(&state.target, true)?;
+        self.follow(state, &route, goal)
     }
 
     /// What a kernel of ours does in place of hipBLASLt's activation.
@@ -96,11 +106,15 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         .filter(|_| is_allowed)
     }
 
+    #[inline(always)]
     fn route(&self, target: &Target, fuses_rare_steps: bool) -> Result<Route> {
         let afterwards = self.afterwards(target, fuses_rare_steps);
         let fused = afterwards.map_or(self.activation, |_| Activation::Identity);
-        let (whole, is_swapped) = self.problem(fused)?;
-        let mut problem = afterwards.map_or(Ok(whole), |it| it.remainder(&whole))?;
+        let (mut problem, is_swapped) = self.problem(fused)?;
+        let afterwards = afterwards.map(|it| (it, problem));
+        if let Some((it, whole)) = &afterwards {
+            problem = it.remainder(whole)?;
+        }
         if fuses_rare_steps && self.allows_tf32 {
             problem.compute.0 = hipblasComputeType_t::HIPBLAS_COMPUTE_32F_FAST_TF32;
         }
@@ -118,7 +132,6 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             (problem.epilogue, problem.bias) = (epilogue, Some(element));
         }
         Ok(Route {
-            whole,
             is_swapped,
             problem,
             fused,
@@ -134,17 +147,10 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         route: &Route,
         goal: Goal<'_>,
     ) -> Result<Option<Vec<Algorithm>>> {
-        let (
-            stream,
-            Route {
-                whole,
-                problem,
-                afterwards,
-                ..
-            },
-        ) = (self.lt.stream(), route);
+        let (stream, problem, afterwards) = (self.lt.stream(), &route.problem, &route.afterwards);
         let done = state.submit(|state, op| {
             let workspace = state.workspace();
+            let fits = |it: &Algorithm| it.workspace_bytes() <= workspace.bytes;
             let State { plans, handle, .. } = &mut **state;
             let plan = plans.of(problem, workspace.bytes)?;
             let (mut a, mut b) = (
@@ -152,7 +158,10 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
                 self.b.read_in(op)?.cast::<c_void>(),
             );
             let d = self.d.reborrow().write_in(op)?;
-            let c = self.c.map_or(Ok(d.cast_const()), |c| c.read_in(op))?;
+            let c = match self.c {
+                Some(c) => c.read_in(op)?,
+                None => d.cast_const(),
+            };
             let (c, d) = (c.cast::<c_void>(), d.cast::<c_void>());
             let mut extras = Extras {
                 bias: read(op, self.bias.map(|bias| bias.bytes))?,
@@ -183,31 +192,34 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
                 // With an empty sum they are not read, but hipBLASLt refuses null.
                 (a, b) = (workspace.address, workspace.address);
             }
-            let remaining = afterwards.map_or(extras, |it| it.remaining_extras(extras));
+            let remaining =
+                (afterwards.as_ref()).map_or(extras, |(it, _)| it.remaining_extras(extras));
             plan.descriptors.aim(remaining)?;
 
-            let algorithm = match goal {
+            match goal {
                 Goal::List(limit) => {
                     // SAFETY: the handle is locked, and the plan is this problem's and aimed.
                     let listed = unsafe { plan.ask(handle.0, *problem, limit) }?;
                     return Ok(Some(listed).filter(|listed| !listed.is_empty()));
                 }
                 // SAFETY: the same.
-                Goal::Run(None) => unsafe { plan.kernel(handle.0, problem) }?,
-                Goal::Run(Some(&chosen)) => {
-                    Some(chosen).filter(|chosen| chosen.problem == *problem)
+                Goal::Run(None) => unsafe { plan.choose(handle.0, problem) }?,
+                Goal::Run(Some(chosen)) if chosen.problem == *problem && fits(chosen) => {
+                    plan.choice = Some(*chosen);
                 }
-            };
-            let Some(algorithm) = algorithm.filter(|it| it.workspace_bytes() <= workspace.bytes)
-            else {
+                Goal::Run(Some(_)) => return Ok(None),
+            }
+            let Some(algorithm) = plan.choice.as_ref().filter(|it| fits(it)) else {
                 return Ok(None);
             };
-            plan.choice = Some(algorithm);
             let alpha = match self.alpha_vector {
                 Some(factors) => op.read(factors.bytes)?.cast(),
                 None => (&raw const self.alpha).cast(),
             };
-            let staged = afterwards.map_or(Ok(None), |it| it.stage(stream, whole))?;
+            let staged = match afterwards {
+                Some((it, whole)) => it.stage(stream, whole)?,
+                None => None,
+            };
             let (beta, addend, output) = match &staged {
                 Some(staged) => (
                     0.into(),
@@ -224,8 +236,8 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             };
             // SAFETY: the problem is that of the views, whose shapes agree, and hipBLASLt chose the
             // kernel for it. What is `staged` is fresh from this stream, and stands for `C` and `D`.
-            unsafe { plan.run(handle.0, &algorithm, addresses, op.raw_stream())? };
-            if let Some(afterwards) = afterwards {
+            unsafe { plan.run(handle.0, algorithm, addresses, op.raw_stream())? };
+            if let Some((afterwards, whole)) = afterwards {
                 let beta = self.beta.into();
                 let operands = Operands { beta, c, d, extras };
                 // SAFETY: these are this operation's, and the remainder has just been queued.
@@ -274,8 +286,10 @@ fn summing(of: BiasGradient, other: Epilogue, is_swapped: bool) -> Option<Epilog
     }
 }
 
+#[inline(always)]
 fn read<'a, T: Pod>(op: &mut Op<'a>, operand: Option<Slice<'a, T>>) -> Result<*const c_void> {
-    Ok(operand
-        .map_or(Ok(ptr::null()), |operand| op.read(operand))?
-        .cast())
+    match operand {
+        Some(operand) => Ok(op.read(operand)?.cast()),
+        None => Ok(ptr::null()),
+    }
 }

@@ -178,9 +178,8 @@ impl BlasLt {
             // SAFETY: the handle is locked, and the plan is this problem's and aimed. The matrices
             // and their scales have its sizes, and hipBLASLt chooses the kernel for this workspace.
             unsafe {
-                let algorithm = plan
-                    .kernel(handle.0, &problem)?
-                    .ok_or_else(|| no_kernel(&problem))?;
+                plan.choose(handle.0, &problem)?;
+                let algorithm = plan.choice.ok_or_else(|| no_kernel(&problem))?;
                 plan.run(
                     handle.0,
                     &algorithm,

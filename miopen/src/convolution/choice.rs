@@ -122,7 +122,7 @@ impl<T: Element> Plan<T> {
         if self.problem.is_none() {
             return Ok(Vec::new());
         }
-        let shapes = self.shapes(pass).map(|(_, shape)| shape);
+        let shapes = self.shapes(pass).map(|(_, shape)| *shape);
         let [a, b, output] = shapes.map(|shape| self.dnn.stream().zeros(shape.len()));
         let (a, b, mut output) = (a?, b?, output?);
         let inputs = [a.tensor(shapes[0])?, b.tensor(shapes[1])?];

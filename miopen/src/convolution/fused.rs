@@ -90,7 +90,7 @@ impl<T: Element> FusedPlan<T> {
     ) -> Result<()> {
         const NAME: &str = "forward";
         let plan = &self.plan;
-        plan.ensure_shapes(NAME, Pass::Forward, [x.shape, w.shape, y.shape])?;
+        plan.ensure_shapes(NAME, Pass::Forward, [&x.shape, &w.shape, &y.shape])?;
         let block = y.shape.around(NAME, 1)?;
         ensure_len(NAME, "the bias", bias.len(), block[1])?;
         if let Some(fusion) = fusion {

@@ -121,11 +121,11 @@ impl<T: Element> Plan<T> {
     }
 
     /// A pass's two inputs and its output.
-    pub(super) fn shapes(&self, pass: Pass) -> [(&'static str, Shape); 3] {
+    pub(super) fn shapes(&self, pass: Pass) -> [(&'static str, &Shape); 3] {
         match pass {
-            Pass::Forward => [("x", self.x), ("w", self.w), ("y", self.y)],
-            Pass::BackwardData => [("dy", self.y), ("w", self.w), ("dx", self.x)],
-            Pass::BackwardWeights => [("dy", self.y), ("x", self.x), ("dw", self.w)],
+            Pass::Forward => [("x", &self.x), ("w", &self.w), ("y", &self.y)],
+            Pass::BackwardData => [("dy", &self.y), ("w", &self.w), ("dx", &self.x)],
+            Pass::BackwardWeights => [("dy", &self.y), ("x", &self.x), ("dw", &self.w)],
         }
     }
 
@@ -143,20 +143,25 @@ impl<T: Element> Plan<T> {
         &self,
         operation: &'static str,
         pass: Pass,
-        shapes: [Shape; 3],
+        shapes: [&Shape; 3],
     ) -> Result<()> {
-        let mut pairs = shapes.into_iter().zip(self.shapes(pass));
-        pairs.try_for_each(|(shape, (name, wanted))| shape.ensure(operation, name, wanted))
+        match (shapes.iter().zip(&self.shapes(pass)))
+            .find(|(shape, (_, wanted))| **shape != *wanted)
+        {
+            Some((shape, (name, wanted))) => shape.ensure(operation, name, **wanted),
+            None => Ok(()),
+        }
     }
 
     fn run(
         &self,
         operation: &'static str,
         pass: Pass,
-        inputs @ [a, b]: [Tensor<'_, T>; 2],
+        inputs: [Tensor<'_, T>; 2],
         mut output: TensorMut<'_, T>,
     ) -> Result<()> {
-        self.ensure_shapes(operation, pass, [a.shape, b.shape, output.shape])?;
+        let [a, b] = &inputs;
+        self.ensure_shapes(operation, pass, [&a.shape, &b.shape, &output.shape])?;
         if self.problem.is_none() {
             return Ok(self.dnn.stream().fill(output.data, T::default())?);
         }

@@ -57,7 +57,7 @@ impl<'a> Data<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn address<T>(self, op: &mut Op<'a>) -> Result<*mut T> {
         if let Memory::Scattered(_) = self.memory {
             null_stream::note_table();
