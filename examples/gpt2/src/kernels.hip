@@ -32,7 +32,7 @@ extern "C" __global__ void embed(float* out, const unsigned* tokens, const size_
     size_t row = blockIdx.x, token = tokens[row], position = *start + row;
     if (token >= vocabulary || position >= context) return;
     for (size_t i = threadIdx.x; i < width; i += THREADS)
-        out[row * width + i] = float(words[token * width + i]) + float(positions[position * width + i]);
+        out[row * width + i] = float(words[i * vocabulary + token]) + float(positions[position * width + i]);
 }
 
 // A block for each row.

@@ -50,7 +50,7 @@ impl<T: Weight> Kernels<T> {
         })
     }
 
-    /// The sum of each token's row of `words` and its position's row of `positions`.
+    /// The sum of each token's row of `words`, which is column-major, and its position's row of `positions`.
     pub(crate) fn embed(
         &self,
         stream: &Stream,

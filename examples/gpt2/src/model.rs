@@ -13,7 +13,8 @@ pub struct Model<T: Weight> {
     pub(crate) device: Device,
     pub(crate) config: Config,
     pub(crate) kernels: Kernels<T>,
-    /// A row for each token. It embeds the input, and scores the output.
+    /// A row for each token. It embeds the input, and scores the output. It is column-major, as
+    /// otherwise the product loads its vector again for each row.
     pub(crate) tokens: FrozenMatrix<T>,
     pub(crate) positions: FrozenMatrix<T>,
     pub(crate) blocks: Vec<Block<T>>,
@@ -52,7 +53,7 @@ impl<T: Weight> Model<T> {
         Ok(Self {
             device,
             config,
-            tokens: loader.matrix("wte.weight", [config.vocabulary, config.width])?,
+            tokens: loader.by_columns("wte.weight", [config.vocabulary, config.width])?,
             positions: loader.matrix("wpe.weight", [config.context, config.width])?,
             blocks: blocks.collect::<Result<_>>()?,
             final_norm: loader.norm("ln_f")?,
@@ -100,6 +101,13 @@ impl Loader {
             .stream
             .upload(&T::round(self.checkpoint.tensor(name, &shape)?))?;
         Ok(MatrixBuffer::new(elements, shape, Order::RowMajor)?.freeze()?)
+    }
+
+    fn by_columns<T: Weight>(&self, name: &str, shape: [usize; 2]) -> Result<FrozenMatrix<T>> {
+        let (by_rows, width) = (T::round(self.checkpoint.tensor(name, &shape)?), shape[1]);
+        let column = |index| by_rows.iter().copied().skip(index).step_by(width);
+        let elements = (self.stream).upload(&Vec::from_iter((0..width).flat_map(column)))?;
+        Ok(MatrixBuffer::new(elements, shape, Order::ColumnMajor)?.freeze()?)
     }
 
     fn vector(&self, name: &str, len: usize) -> Result<Frozen<f32>> {
