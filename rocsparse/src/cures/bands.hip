@@ -33,7 +33,8 @@ template <class T> struct Given {
             largest = fmax(largest, size_of(it.coefficients[band]));
         }
         int power = largest == 0 || !isfinite(largest) ? 0 : -1 - ilogb(largest);
-        for (T& coefficient : it.coefficients) coefficient = times_two_to(coefficient, power);
+        // Not a loop over a range: Clang 21 writes half of its pointer, and then reads it whole.
+        for (int band = 0; band < BANDS; band++) it.coefficients[band] = times_two_to(it.coefficients[band], power);
         it.side = row < n ? times_two_to(side(system, row), power) : T(0);
         return it;
     }
