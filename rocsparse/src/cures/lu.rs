@@ -83,15 +83,17 @@ unsafe fn factor_unscaled<T: Field, F: Format>(
     let refuse = |what: &dyn fmt::Display, value: T| {
         let reason = format_args!(
             "{what} is {:e}, but with a boost complex pivots must be from 2^-{limit} to 2^{limit}, \
-             and no value above that; scale the matrix",
+             and all values finite and no larger; scale the matrix",
             widen(value)
         );
         Err(Error::unsupported(routine, reason))
     };
     let exponent = |value: T| exponent_of(widen(value)).unwrap_or(0);
     let values = sparse.stream().download(a.values())?;
-    if let Some(large) = values.into_iter().find(|&it| exponent(it) > limit) {
-        return refuse(&"a value", large);
+    // In rocSPARSE 3.4 a NaN can have a magnitude of zero, and would be replaced.
+    let is_unfit = |&it: &T| exponent(it) > limit || !widen(it).is_finite();
+    if let Some(unfit) = values.into_iter().find(is_unfit) {
+        return refuse(&"a value", unfit);
     }
     // SAFETY: the caller's promise.
     unsafe { factorise(sparse, factoriser, a)? };

@@ -190,8 +190,8 @@ impl Sparse {
     ///
     /// # Errors
     ///
-    /// A complex matrix is refused if a pivot is outside 2^±48, or a value above that range. In double
-    /// precision it is 2^±480.
+    /// A complex matrix is refused if a pivot is outside 2^±48, or if a value is above that range or
+    /// not finite. In double precision it is 2^±480.
     #[doc(alias = "csrilu0_numeric_boost")]
     pub fn ilu0_boosted<T: Field>(
         &self,

@@ -125,11 +125,16 @@ fn a_boost_that_cannot_work_is_refused() -> Result<()> {
         "the pivot of row 1 is",
     );
     assert_refused(run([1e25, 0.0], 0.0, 1.0), NotSupported, "a value is");
-    let factors = run([f32::NAN, 1e-30], 1e-8, 2.0)??
-        .factors()
-        .values()
-        .to_vec()?;
-    assert!(factors[0].is_nan() && factors[1] == 2.0.into());
+    assert_refused(
+        run([f32::NAN, 0.0], 0.0, 1.0),
+        NotSupported,
+        "a value is NaN",
+    );
+    let factors = run([1.0, 1e-30], 1e-8, 2.0)??.factors().values().to_vec()?;
+    assert_eq!(factors[1], 2.0.into());
+    let real = Csr::from_triplets(sparse.stream(), [1, 1], [(0, 0, f32::NAN)])?;
+    let kept = sparse.ilu0_boosted(&real, Boost::new(1.0, 1.0))??;
+    assert!(kept.factors().values().to_vec()?[0].is_nan());
     let lacking = Csr::from_triplets(sparse.stream(), [2, 2], [(0, 0, 1f32)])?;
     let fault = sparse
         .ilu0_boosted(&lacking, Boost::new(0.0, 1.0))?
