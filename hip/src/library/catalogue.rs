@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use rocm_loader::Library;
 
+use crate::code::runs_on;
 use crate::{Cause, Device, Diagnosis, Result, load_library};
 
 const FOLDER_VARIABLE: &str = "ROCBLAS_TENSILE_LIBPATH";
@@ -66,7 +67,7 @@ fn obstacle(search: Search<'_>, architecture: &str) -> Option<Diagnosis> {
             .collect(),
     };
     let built = architectures_in(&folders);
-    if built.iter().any(|built| serves(built, architecture)) {
+    if built.contains(EVERY_ARCHITECTURE) || built.iter().any(|it| runs_on(it, architecture)) {
         return None;
     }
     if built.is_empty() {
@@ -148,16 +149,6 @@ fn architecture_of(file: &str) -> Option<&str> {
     (name.is_empty() || architecture.starts_with("gfx")).then_some(architecture)
 }
 
-fn serves(built: &str, architecture: &str) -> bool {
-    // gfx10-3-generic runs on every gfx103x.
-    let family = built
-        .strip_suffix("-generic")
-        .map(|family| family.replace('-', ""));
-    built == architecture
-        || built == EVERY_ARCHITECTURE
-        || family.is_some_and(|family| architecture.starts_with(&family))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -207,6 +198,15 @@ mod tests {
             reason.contains("no kernels for gfx1103, only for gfx1100, gfx90a;"),
             "{reason}"
         );
+    }
+
+    #[test]
+    fn a_family_serves_only_its_members() {
+        let files = ["rocblas/library/TensileLibrary_lazy_gfx9-generic.dat"];
+        assert_eq!(obstacle_with(&files, "gfx906"), None);
+        for instinct in ["gfx90a", "gfx942"] {
+            assert!(obstacle_with(&files, instinct).is_some(), "{instinct}");
+        }
     }
 
     #[test]
