@@ -6,6 +6,8 @@ use hip::rtc::Program;
 
 const SOURCE: &str = r#"
 #include <hipcub/hipcub.hpp>
+// ROCm 6 warns of its own `TempStorage`.
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 
 extern "C" __global__ __launch_bounds__(128) void run(const int* in, int* out) {
     using Scan = hipcub::BlockScan<int, 128>;
