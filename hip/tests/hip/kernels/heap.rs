@@ -34,6 +34,16 @@ unsafe impl GlobalAlloc for Counting {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn only_the_first_launch_on_a_stream_allocates() -> Result<()> {
+    // The trace of `cargo xtask coverage` allocates at the first call from each place.
+    allocations_of_three_launches()?;
+    let [first, later @ ..] = allocations_of_three_launches()?;
+    assert_ne!(first, 0);
+    assert_eq!(later, [0, 0]);
+    Ok(())
+}
+
+/// On a new stream.
+fn allocations_of_three_launches() -> Result<[usize; 3]> {
     let (stream, module) = (stream(), module());
     let affine = module.kernel("affine")?;
     let (x, mut y) = (stream.upload(&[1u32, 2])?, stream.zeros::<u32>(2)?);
@@ -46,10 +56,9 @@ fn only_the_first_launch_on_a_stream_allocates() -> Result<()> {
         unsafe { launch.launch(Grid::for_elements(2))? };
         Ok(ALLOCATIONS.get() - before)
     };
-    assert_ne!(allocations(1)?, 0);
-    assert_eq!(allocations(2)?, 0);
+    let (first, second) = (allocations(1)?, allocations(2)?);
     let _total = module.global::<u32>(&stream, "total")?;
-    assert_eq!(allocations(3)?, 0);
+    let third = allocations(3)?;
     assert_eq!(y.to_vec()?, [13, 26]);
-    Ok(())
+    Ok([first, second, third])
 }
