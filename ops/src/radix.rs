@@ -51,6 +51,18 @@ impl Sorting<'_> {
     pub(crate) fn run(
         self,
         keys: Slice<'_, u8>,
+        sorted: SliceMut<'_, u8>,
+        wants_positions: bool,
+    ) -> Result<Option<Temporary>> {
+        let position = position_type(self.shape.size_from_end(0));
+        self.run_counting_in(position, keys, sorted, wants_positions)
+    }
+
+    /// `position` holds the length of a row.
+    fn run_counting_in(
+        self,
+        position: Type,
+        keys: Slice<'_, u8>,
         mut sorted: SliceMut<'_, u8>,
         wants_positions: bool,
     ) -> Result<Option<Temporary>> {
@@ -59,7 +71,6 @@ impl Sorting<'_> {
         } = self;
         let (total, len) = (shape.count(), shape.size_from_end(0));
         assert!(keys.len() == total * key.bytes && sorted.len() == keys.len());
-        let position = position_type(len);
         let new_positions = || {
             wants_positions
                 .then(|| Temporary::new(stream, position, shape))
@@ -146,5 +157,29 @@ impl Sorting<'_> {
             std::mem::swap(&mut to, &mut from);
         }
         Ok(positions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test`"]
+    fn the_kernels_for_rows_past_32_bits_stop_at_the_end_of_a_tile() -> Result<()> {
+        let (stream, mut random) = (testing::exact_stream(), fastrand::Rng::with_seed(1));
+        let mut host = Vec::from_iter((0..TILE + 3).map(|_| random.u8(..)));
+        let (keys, mut sorted) = (stream.upload(&host)?, stream.alloc(host.len())?);
+        let sorting = Sorting {
+            stream: &stream,
+            key: u8::TYPE,
+            shape: Shape::flat(host.len()),
+            descends: false,
+            key_bytes: 1,
+        };
+        sorting.run_counting_in(u64::TYPE, keys.as_slice(), sorted.as_slice_mut(), false)?;
+        host.sort_unstable();
+        assert_eq!(sorted.to_vec()?, host);
+        Ok(())
     }
 }

@@ -38,7 +38,8 @@ struct Tile {
         row_start = row * pass.len;
         entry = (row * DIGITS + thread_in_block()) * pass.tiles() + tile;
         first = tile * TILE;
-        count = lesser<u64>(pass.len - first, TILE);
+        // Not the lesser of two u64: LLVM 22 can lose such a comparison if a branch has it too (its issue 215745).
+        count = tile + 1 == pass.tiles() ? u32(pass.len - 1) % TILE + 1 : TILE;
     }
 };
 
