@@ -4,7 +4,7 @@ use hip::{Buffer, Slice, SliceMut};
 use rocsolver_sys::rocblas_evect;
 
 use crate::call::Operand::{Absent, Write};
-use crate::call::{Flat, Part, Routine, Scratch, fill_of, is_double};
+use crate::call::{Flat, Part, Routine, Scratch, fill_of, is_complex};
 use crate::cures::scaling::{Purpose, Scaling, singular_value_bound};
 use crate::hybrid::{self, Iteration};
 use crate::outcome::Meaning;
@@ -117,7 +117,7 @@ impl Solver {
             let none = std::ptr::null_mut::<T>();
             // SAFETY: the bands and the factors have this size, and there is an `info`.
             hybrid::around(call, on_host, || unsafe {
-                single_of!(call, T, bdsqr / bdsqr => (upper, size, nv, nu, 0, d, e, v.at, v.ld, u.at, u.ld, none, 1, info))
+                real_single_of!(call, T, bdsqr => (upper, size, nv, nu, 0, d, e, v.at, v.ld, u.at, u.ld, none, 1, info))
             })
         })?;
         for (from, to) in factors.iter().flatten().zip(wanted.into_iter().flatten()) {
@@ -163,6 +163,7 @@ fn scaled<'a, T: Real>(
 }
 
 /// Diagonalises one scaled tridiagonal matrix that is not empty. `vectors` is column-major.
+/// Complex ones are found by divide and conquer.
 pub(crate) fn diagonalize<T: Field>(
     routine: Routine<'_>,
     [diagonal, off_diagonal]: [SliceMut<'_, T::Real>; 2],
@@ -190,11 +191,10 @@ pub(crate) fn diagonalize<T: Field>(
         |call, [z], [d, e, info]| {
             // SAFETY: the bands and the vectors have this size, and there is an `info`.
             hybrid::around(call, on_host, || unsafe {
-                match (has_vectors, algorithm.is_qr()) {
-                    (false, _) if is_double::<T>() => single!(call, d sterf, (n, d, e, info)),
-                    (false, _) => single!(call, s sterf, (n, d, e, info)),
+                match (has_vectors, algorithm.is_qr() && !is_complex::<T>()) {
+                    (false, _) => real_single_of!(call, T, sterf => (n, d, e, info)),
                     (true, true) => {
-                        single_of!(call, T, steqr / steqr => (job, n, d, e, z.at, z.ld, info))
+                        real_single_of!(call, T, steqr => (job, n, d, e, z.at, z.ld, info))
                     }
                     (true, false) => {
                         single_of!(call, T, stedc / stedc => (job, n, d, e, z.at, z.ld, info))

@@ -239,7 +239,8 @@ fn iterate<T: Field>(
     }
 }
 
-/// The steps of rocSOLVER's `hegv`, so that each has its cures. The views are column-major.
+/// The steps of rocSOLVER's `hegv`, so that each has its cures. The views are column-major
+/// and strided.
 fn solve_pencil<T: Field>(
     routine: Routine<'_>,
     pencil: Pencil,
@@ -270,10 +271,18 @@ fn solve_pencil<T: Field>(
         &cholesky::factor(routine, b.reborrow(), triangle)?,
         n,
     )?;
-    routine.run([Write(a.reborrow()), Write(b.reborrow())], [], |call, [a, b], []| {
-        // SAFETY: the sizes are the square views'.
-        unsafe { routine!(call, T, sygst / hegst, (form, fill, n, a.at, a.ld => a.stride, b.at, b.ld => b.stride)) }
-    })?;
+    routine.run(
+        [Write(a.reborrow()), Write(b.reborrow())],
+        [],
+        |call, [a, b], []| {
+            // SAFETY: the sizes are the square views', which are no batches of pointers.
+            unsafe {
+                single_of!(call, T, sygst_strided_batched / hegst_strided_batched => (
+                    form, fill, n, a.at, a.ld, a.stride, b.at, b.ld, b.stride, call.count
+                ))
+            }
+        },
+    )?;
     let (standard, found) = ((a.reborrow(), triangle), (&mut values).into());
     outcome.or_else(
         routine,

@@ -79,3 +79,13 @@ macro_rules! single_of {
         typed!(single!($call), $scalar, $real / $complex, $arguments)
     };
 }
+
+/// The two real functions of a routine that has no batched form.
+macro_rules! real_single_of {
+    ($call:ident, $scalar:ty, $name:ident => $arguments:tt) => {
+        match const { $crate::call::is_double::<$scalar>() } {
+            false => single!($call, s $name, $arguments),
+            true => single!($call, d $name, $arguments),
+        }
+    };
+}

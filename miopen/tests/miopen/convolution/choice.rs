@@ -105,11 +105,19 @@ mod full {
     #[ignore = "needs a GPU: run `cargo xtask test --full`"]
     fn a_saved_algorithm_runs_in_another_handle_and_in_no_other_plan() {
         let pass = Pass::Forward;
-        for layout in [ChannelsFirst, ChannelsLast] {
-            let mut searched = SEARCHED.trial::<f32>(&dnn(), layout);
+        // With no workspace it is not `Gemm`, which has no kernels to save.
+        for (layout, limit) in [
+            (ChannelsFirst, 0),
+            (ChannelsFirst, 1 << 30),
+            (ChannelsLast, 1 << 30),
+        ] {
+            let first = dnn();
+            let mut searched = SEARCHED.trial::<f32>(&first, layout);
+            let (layer, x, w) = (SEARCHED.layer(), searched.x.shape, searched.w.shape);
+            searched.plan = first.plan(layer.workspace_limit(limit), x, w).unwrap();
             let bytes = searched.plan.search_and_save(pass, Search::Quick).unwrap();
             let (dnn, best) = (dnn(), searched.plan.selected(pass).unwrap());
-            drop(searched);
+            drop((searched, first));
 
             let (mut trial, mut other) = (
                 SEARCHED.trial::<f32>(&dnn, layout),

@@ -18,6 +18,20 @@ const ZERO: Complex64 = Complex64::ZERO;
 
 fn getrf<T: Number>(trial: &mut Trial<'_>) {
     let shape = trial.shape();
+    getrf_of::<T>(trial, shape);
+}
+
+sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_past_our_panels, long_getrf, super::each_type_and_form(2049));
+
+fn long_getrf<T: Number>(trial: &mut Trial<'_>) {
+    let shape = match trial.case.order {
+        Order::ColumnMajor => [trial.case.size, 5],
+        Order::RowMajor => [5, trial.case.size],
+    };
+    getrf_of::<T>(trial, shape);
+}
+
+fn getrf_of<T: Number>(trial: &mut Trial<'_>, shape: [usize; 2]) {
     let (mut a, scale) = (trial.matrices::<T>(shape), trial.scale::<T>([1.0, 32.0]));
     let mut gpu = trial.case.main::<T>(&scaled::<T>(&mut a, scale));
     let by_rows = gpu.lend().view().as_matrix().order() == Order::RowMajor;

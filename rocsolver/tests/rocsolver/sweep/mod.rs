@@ -93,6 +93,10 @@ fn brief() -> Vec<Plan> {
     (0..12).map(one).collect()
 }
 
+fn each_type_and_form(size: usize) -> Vec<Plan> {
+    Vec::from_iter(brief().into_iter().map(|plan| Plan { size, ..plan }))
+}
+
 /// Each kind in two types, and a tiny matrix of more rows than a wave has.
 fn quick() -> Vec<Plan> {
     let small = (0..2 * KINDS.len()).map(|i| plan(i, i % 4, [3, 9, 6, 18, 5][i % 5]));
