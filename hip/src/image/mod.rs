@@ -147,12 +147,21 @@ impl Stream {
     /// # Errors
     ///
     /// If it is empty or too large, or with [`NotSupported`](ErrorKind::NotSupported) on a GPU that
-    /// has no texture units, as from the MI300 on.
+    /// has no texture units, as from the MI300 on. It needs ROCm 6.3.
     #[doc(alias("hipMalloc3DArray", "hipMallocArray", "hipFreeArray"))]
     pub fn image<T: Texel>(&self, shape: impl Into<ImageShape>) -> Result<Image<T>> {
         let (device, shape) = (self.device(), shape.into());
         let _current = device.enter()?;
         shape.check(device)?;
+        // HIP 6.0 shifts a copy between an image and the middle of a buffer. 6.1 and 6.2 are untried.
+        if crate::runtime::is_before(6, 3) {
+            let reason = "it needs ROCm 6.3 or later";
+            return Err(Error::refused(
+                "image",
+                ErrorKind::UnsupportedVersion,
+                reason,
+            ));
+        }
         let [depth, height, width] = shape.padded_with(0);
         let (extent, format) = (hip_sys::make_hipExtent(width, height, depth), T::FORMAT);
         let layered = match shape {

@@ -90,7 +90,7 @@ fn copies<T: Texel + PartialEq + Debug>(stream: &Stream, rng: &mut Rng) {
 }
 
 #[test]
-#[ignore = "needs gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
+#[ignore = "needs ROCm 6.3, gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
 fn boxes_of_every_size_of_texel_go_in_and_come_out() {
     let (stream, rng) = (&stream(), &mut Rng::with_seed(5));
     copies::<u8>(stream, rng);
@@ -147,7 +147,7 @@ fn sampled(texels: &[f32], shape: ImageShape, edge: Edge, is_linear: bool, place
 }
 
 #[test]
-#[ignore = "needs gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
+#[ignore = "needs ROCm 6.3, gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
 fn textures_blend_and_end_as_they_are_told() {
     const PLACES: usize = 64;
     let (stream, module, mut rng) = (stream(), module(), Rng::with_seed(6));
@@ -207,7 +207,7 @@ fn textures_blend_and_end_as_they_are_told() {
 }
 
 #[test]
-#[ignore = "needs gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
+#[ignore = "needs ROCm 6.3, gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
 fn bytes_are_read_as_fractions_and_blended() {
     let (stream, colour) = (stream(), module().kernel("colour").unwrap());
     let pixels = stream
@@ -229,7 +229,7 @@ fn bytes_are_read_as_fractions_and_blended() {
 }
 
 #[test]
-#[ignore = "needs gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
+#[ignore = "needs ROCm 6.3, gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test --quick`"]
 fn a_graph_on_another_stream_writes_an_image_that_it_keeps() {
     let (home, other) = (stream(), stream());
     let brighten = module().kernel("brighten").unwrap();
@@ -251,7 +251,7 @@ fn a_graph_on_another_stream_writes_an_image_that_it_keeps() {
 }
 
 #[test]
-#[ignore = "needs gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
+#[ignore = "needs ROCm 6.3, gfx90a or gfx1100 or gfx1151 or gfx1201: run `cargo xtask test`"]
 fn what_hip_would_change_or_overrun_is_refused() {
     let (stream, invalid) = (stream(), ErrorKind::InvalidArgument);
     assert_refused(stream.image::<u8>([0, 4]), invalid, "is empty");

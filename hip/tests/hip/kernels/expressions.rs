@@ -141,7 +141,7 @@ fn check<T: Operand>(expressions: &[Expression<T>]) {
 macro_rules! integer_tests {
     ($($test:ident: $type:ty),*) => {$(
         #[test]
-        #[ignore = "needs a GPU: run `cargo xtask test`"]
+        #[ignore = "needs a GPU, ROCm 6.3: run `cargo xtask test`"]
         fn $test() {
             const BITS: u32 = <$type>::BITS;
             check::<$type>(expressions! { |a, b, c|
@@ -181,7 +181,7 @@ integer_tests! {
 macro_rules! float_tests {
     ($($test:ident: $type:ty),*) => {$(
         #[test]
-        #[ignore = "needs a GPU: run `cargo xtask test --quick`"]
+        #[ignore = "needs a GPU, ROCm 6.3: run `cargo xtask test --quick`"]
         fn $test() {
             check::<$type>(expressions! { |a, b, c|
                 "a * b - c" => a * b - c;

@@ -177,7 +177,7 @@ fn sixteen_bit_floats_are_added_atomically() {
 }
 
 #[test]
-#[ignore = "needs a GPU: run `cargo xtask test`"]
+#[ignore = "needs a GPU, ROCm 6.3: run `cargo xtask test`"]
 fn inline_ptx_is_an_error_with_its_place_if_a_kernel_reaches_it() {
     let header = "\n__device__ inline int lane() {\n\
                   int x; asm volatile (\"mov.u32 %0, %laneid;\" : \"=r\"(x)); return x; }\n\
