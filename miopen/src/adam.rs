@@ -304,87 +304,29 @@ impl Dnn {
             };
             // Only with the descriptors of these two does MIOpen allow gradients of another type.
             let (flag, dw_row) = (boolean.raw, narrow.raw);
+            // The two functions differ only in AMSGrad's state, and in what follows the epsilon.
+            macro_rules! step {
+                ($function:ident, [$($greatest:expr),*], [$($options:expr),*]) => {
+                    call!($function(
+                        handle, row, w, row, w, copy_row, copy, dw_row, dw,
+                        row, mean, row, mean, row, square, row, square, $($greatest,)*
+                        one, steps, one, steps, 0, learning_rate, beta1, beta2, weight_decay, epsilon,
+                        $($options,)* one, scale, flag, skips
+                    ))
+                };
+            }
             // SAFETY: each has the elements of its descriptor, or is optional and null. An output may
             // be its input. The flag's first byte is 0 or 1, as a `bool` is.
             unsafe {
                 match settings.formula {
-                    Formula::PyTorch => call!(miopenFusedAdamWithOutput(
-                        handle,
-                        row,
-                        w,
-                        row,
-                        w,
-                        copy_row,
-                        copy,
-                        dw_row,
-                        dw,
-                        row,
-                        mean,
-                        row,
-                        mean,
-                        row,
-                        square,
-                        row,
-                        square,
-                        most_row,
-                        most,
-                        most_row,
-                        most,
-                        one,
-                        steps,
-                        one,
-                        steps,
-                        0,
-                        learning_rate,
-                        beta1,
-                        beta2,
-                        weight_decay,
-                        epsilon,
-                        !most.is_null(),
-                        false,
-                        settings.is_decoupled,
-                        one,
-                        scale,
-                        flag,
-                        skips
-                    )),
+                    Formula::PyTorch => step!(
+                        miopenFusedAdamWithOutput,
+                        [most_row, most, most_row, most],
+                        [!most.is_null(), false, settings.is_decoupled]
+                    ),
                     // With a step size below zero, the kernel works it out.
                     Formula::Transformers { corrects_bias } => {
-                        call!(miopenTransformersAdamWWithOutput(
-                            handle,
-                            row,
-                            w,
-                            row,
-                            w,
-                            copy_row,
-                            copy,
-                            dw_row,
-                            dw,
-                            row,
-                            mean,
-                            row,
-                            mean,
-                            row,
-                            square,
-                            row,
-                            square,
-                            one,
-                            steps,
-                            one,
-                            steps,
-                            0,
-                            learning_rate,
-                            beta1,
-                            beta2,
-                            weight_decay,
-                            epsilon,
-                            -1.0,
-                            corrects_bias,
-                            one,
-                            scale,
-                            flag,
-                            skips
-                        ))
+                        step!(miopenTransformersAdamWWithOutput, [], [-1.0, corrects_bias])
                     }
                 }
             }

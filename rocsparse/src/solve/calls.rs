@@ -15,7 +15,6 @@ use crate::scalar::one;
 use crate::{Result, Sparse};
 
 /// A triangle in an open operation, with the handle locked.
-#[derive(Clone, Copy)]
 pub(super) struct Calls<'a, T> {
     pub(super) sparse: &'a Sparse,
     pub(super) handle: rocsparse_handle,
@@ -130,28 +129,13 @@ impl<T: Field> Calls<'_, T> {
     ///
     /// As for [`analyse`](Self::analyse). It is CSR and has rows, and all of a stored diagonal.
     pub(super) unsafe fn analyse_sweeps(&self) -> Result<()> {
-        let (
-            Self {
-                handle,
-                on_a,
-                part,
-                info,
-                values,
-                ..
-            },
-            Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            },
-        ) = (*self, self.pattern);
+        let a = self.pattern;
         // SAFETY: the caller's promise, and the workspace has its size.
         self.sparse.allocating(|| unsafe {
             let workspace = self.workspace_of_sweeps()?;
             cast_typed!(T, csritsv_analysis => (
-                handle, on_a, m, nnz, part, values, major, minor, info, AFRESH, AUTO, workspace.as_raw()
+                self.handle, self.on_a, a.m, a.nnz, self.part, self.values, a.major, a.minor, self.info,
+                AFRESH, AUTO, workspace.as_raw()
             ))
         })
     }
@@ -163,30 +147,14 @@ impl<T: Field> Calls<'_, T> {
     ///
     /// It has been [analysed](Self::analyse_sweeps), and the vectors have its size.
     pub(super) unsafe fn sweep(&self, mut sweeps: i32, b: *const T, x: *mut T) -> Result<()> {
-        let (
-            Self {
-                handle,
-                on_a,
-                part,
-                info,
-                values,
-                ..
-            },
-            Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            },
-        ) = (*self, self.pattern);
+        let a = self.pattern;
         let (alpha, none) = (one::<T>(), ptr::null_mut::<T::Real>());
         // SAFETY: the caller's promise, and the workspace has its size.
         unsafe {
             let workspace = self.workspace_of_sweeps()?;
             cast_typed!(T, csritsv_solve_ex => (
-                handle, &raw mut sweeps, 0, none, none, on_a, m, nnz, &raw const alpha, part, values, major, minor,
-                info, b, x, AUTO, workspace.as_raw()
+                self.handle, &raw mut sweeps, 0, none, none, self.on_a, a.m, a.nnz, &raw const alpha,
+                self.part, self.values, a.major, a.minor, self.info, b, x, AUTO, workspace.as_raw()
             ))
         }
     }
@@ -195,27 +163,13 @@ impl<T: Field> Calls<'_, T> {
     ///
     /// As for [`analyse_sweeps`](Self::analyse_sweeps).
     unsafe fn workspace_of_sweeps(&self) -> Result<Buffer<u8>> {
-        let (
-            Self {
-                handle,
-                on_a,
-                part,
-                info,
-                values,
-                ..
-            },
-            Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            },
-        ) = (*self, self.pattern);
+        let a = self.pattern;
         let mut bytes = 0usize;
         // SAFETY: the caller's promise.
         unsafe {
-            cast_typed!(T, csritsv_buffer_size => (handle, on_a, m, nnz, part, values, major, minor, info, &raw mut bytes))?
+            cast_typed!(T, csritsv_buffer_size => (
+                self.handle, self.on_a, a.m, a.nnz, self.part, self.values, a.major, a.minor, self.info, &raw mut bytes
+            ))?
         };
         self.sparse.workspace(bytes)
     }
