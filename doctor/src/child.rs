@@ -61,6 +61,8 @@ impl Probe {
         let start = |program| {
             Command::new(program)
                 .args(["--probe", &serde_json::to_string(&self)?])
+                // A library that crashes as it loads must spoil only its own probes.
+                .env("ROCM_LOAD_AHEAD", "0")
                 .stdin(Stdio::null())
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped())

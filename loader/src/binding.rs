@@ -6,8 +6,12 @@ use std::panic::Location;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use crate::ahead::{self, Entry};
 use crate::history::History;
 use crate::{Error, Library, trace};
+
+/// Where a file's functions come from. The entry is here so that the linker keeps it with them.
+pub type Source = (Library, &'static History, &'static Entry);
 
 /// The address of one C function, null until its first call.
 #[derive(Debug, Default)]
@@ -22,11 +26,7 @@ impl Slot {
     /// The address of `name` in a library. Every call on one slot must pass the same.
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
-    pub fn get(
-        &self,
-        from: &(Library, &History),
-        name: &'static str,
-    ) -> Result<NonNull<c_void>, Error> {
+    pub fn get(&self, from: &Source, name: &'static str) -> Result<NonNull<c_void>, Error> {
         match NonNull::new(self.0.load(Ordering::Acquire)) {
             Some(address) => Ok(address),
             None => self.resolve(from, name),
@@ -36,12 +36,9 @@ impl Slot {
     #[cold]
     #[inline(never)]
     #[cfg_attr(debug_assertions, track_caller)]
-    fn resolve(
-        &self,
-        from: &(Library, &History),
-        name: &'static str,
-    ) -> Result<NonNull<c_void>, Error> {
-        let (library, history) = *from;
+    fn resolve(&self, from: &Source, name: &'static str) -> Result<NonNull<c_void>, Error> {
+        let (library, history, _) = *from;
+        ahead::before_call_of(library);
         let find = || history.find(library.load()?, name);
         if trace::is_on() {
             // The slot stays empty, so that calls from other places come here too.
@@ -75,8 +72,8 @@ macro_rules! functions {
         $($(#[$attribute:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty;)*
         $(variadic fn $variadic:ident $parameters:tt -> $variadic_output:ty;)*
     ) => {
-        static FROM: ($crate::Library, &$crate::__private::History) =
-            ($crate::Library::$library, &$history);
+        $crate::entry!(AHEAD = $library);
+        static FROM: $crate::__private::Source = ($crate::Library::$library, &$history, &AHEAD);
 
         $(
             $(#[$attribute])*

@@ -24,6 +24,7 @@
 //! A path from step 2 or 3 ends the search: if it is wrong, that is the error. Once HIP is chosen,
 //! the libraries that build on it come from the same install. Nothing is ever unloaded.
 
+mod ahead;
 mod binding;
 mod diagnosis;
 mod error;
@@ -53,6 +54,7 @@ pub use setting::set_rocm_path;
 /// What the macros of this crate expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::binding::{Slot, format_enum};
+    pub use crate::ahead::{Entry, load_ahead};
+    pub use crate::binding::{Slot, Source, format_enum};
     pub use crate::history::History;
 }

@@ -2,6 +2,8 @@
 
 #![cfg(any(target_os = "linux", all(windows, target_arch = "x86_64")))]
 
+#[cfg(target_os = "linux")]
+mod ahead;
 mod calls;
 #[cfg(target_os = "linux")]
 mod layouts;

@@ -65,6 +65,12 @@ impl World {
         self
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn variable(&mut self, name: &str, value: &str) -> &mut Self {
+        self.child.env(name, value);
+        self
+    }
+
     pub(crate) fn rocm_path(&mut self, dir: impl AsRef<Path>) -> &mut Self {
         self.set("ROCM_PATH", &[dir])
     }

@@ -1,4 +1,4 @@
-// `first_gemm` of `transfers.rs` in plain C.
+// `bin/first-gemm.rs` in plain C.
 
 #include <hip/hip_runtime_api.h>
 #include <rocblas/rocblas.h>

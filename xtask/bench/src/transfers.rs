@@ -1,17 +1,17 @@
 //! Large copies from and to a `Vec`, and a process's way to its first result.
 
+use std::env;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hip::Device;
 use hip::sys::{Library, hipError_t, hipMemcpy, hipMemcpyKind};
-use rocblas::{Blas, View, ViewMut};
 
 use crate::foreign;
 use crate::ratio::Ratio;
 use crate::report::row;
 use crate::timing::cpu_seconds;
-use crate::worker::{Job, output_of};
+use crate::worker::output_of;
 
 pub(crate) fn large_copies() -> Result<()> {
     const BYTES: usize = 256 << 20;
@@ -42,22 +42,6 @@ pub(crate) fn large_copies() -> Result<()> {
     Ok(())
 }
 
-/// The program of `first_gemm.c`.
-pub(crate) fn first_gemm() -> Result<()> {
-    let stream = Device::new(0)?.create_stream()?;
-    let (a, mut c) = (stream.upload(&[1.0f32; 1024])?, stream.alloc::<f32>(1024)?);
-    let a = a.column_major(32, 32)?;
-    Blas::new(&stream)?.gemm(1.0, a, a, 0.0, c.column_major_mut(32, 32)?)?;
-    ensure!(c.to_vec()? == [32.0; 1024], "the product is wrong");
-    // SAFETY: it ends the process, without the time that ROCm takes to wind down.
-    unsafe { libc::_exit(0) }
-}
-
-pub(crate) fn preloaded_gemm() -> Result<()> {
-    Library::Rocblas.load()?;
-    first_gemm()
-}
-
 /// The processor's seconds of all children that have ended, in all their threads.
 fn seconds_of_children() -> f64 {
     // SAFETY: zeros are a valid usage, which the call overwrites.
@@ -76,28 +60,18 @@ pub(crate) fn start_beside_c() -> Result<()> {
         [Library::Hip, Library::Rocblas],
     );
     let program = foreign::compile(source, &libraries, &[])?;
-    for (name, job) in [
-        (
-            "a process's start to its first GEMM's result",
-            Job::FirstGemm,
-        ),
-        (
-            "  with rocBLAS loaded before HIP starts",
-            Job::PreloadedGemm,
-        ),
-    ] {
-        let mut commands = [job.under(&[])?, Command::new(&program)];
-        let ratio = Ratio::measure(15, |side| {
-            let before = seconds_of_children();
-            output_of(&mut commands[side]).unwrap();
-            seconds_of_children() - before
-        });
-        row(
-            name,
-            &format!("{ratio} in time"),
-            "at most 1.02x C",
-            ratio.at_most(1.02),
-        );
-    }
+    let ours = env::current_exe()?.with_file_name("first-gemm");
+    let mut commands = [Command::new(ours), Command::new(&program)];
+    let ratio = Ratio::measure(55, |side| {
+        let before = seconds_of_children();
+        output_of(&mut commands[side]).unwrap();
+        seconds_of_children() - before
+    });
+    row(
+        "a process's start to its first GEMM's result",
+        &format!("{ratio} in time"),
+        "at most 1.02x C",
+        ratio.at_most(1.02),
+    );
     Ok(())
 }

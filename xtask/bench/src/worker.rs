@@ -33,8 +33,6 @@ pub(crate) enum Job {
     DecodeWork,
     LargeCopies,
     Start,
-    FirstGemm,
-    PreloadedGemm,
     BuildUnary,
     RustSaxpy,
     // These print the seconds that they took.
@@ -76,8 +74,6 @@ impl Job {
             Self::DecodeWork => decode::gpu_work(),
             Self::LargeCopies => transfers::large_copies(),
             Self::Start => transfers::start_beside_c(),
-            Self::PreloadedGemm => transfers::preloaded_gemm(),
-            Self::FirstGemm => transfers::first_gemm(),
             Self::BuildUnary => kernels::build_unary(),
             Self::RustSaxpy => kernels::rust_beside_hip(),
             Self::UnaryFromCode => time(kernels::first_launch(&kernels::unary("native"))?),
