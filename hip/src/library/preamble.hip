@@ -61,6 +61,13 @@ template <class R> __device__ R conjugate(R x) { return x; }
 template <class R> __device__ Complex<R> conjugate(Complex<R> x) { return {x.re, -x.im}; }
 template <class T> using Real = decltype(real_part(widen(T())));
 
+// Exact, unless the result leaves the range of normal numbers.
+__device__ inline float times_two_to(float x, int power) { return __builtin_ldexpf(x, power); }
+__device__ inline double times_two_to(double x, int power) { return __builtin_ldexp(x, power); }
+template <class R> __device__ Complex<R> times_two_to(Complex<R> x, int power) {
+    return {times_two_to(x.re, power), times_two_to(x.im, power)};
+}
+
 // A loop over any number of elements: for (i = first_index(); i < n; i += index_step()).
 __device__ inline size_t first_index() { return size_t(blockIdx.x) * blockDim.x + threadIdx.x; }
 __device__ inline size_t index_step() { return size_t(gridDim.x) * blockDim.x; }

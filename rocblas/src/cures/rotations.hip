@@ -9,7 +9,6 @@ __device__ inline int exponent_of(double x) {
 }
 
 __device__ inline double largest_part(Z z) { return __builtin_fmax(size_of(z.re), size_of(z.im)); }
-__device__ inline Z shifted(Z z, int by) { return {__builtin_ldexp(z.re, by), __builtin_ldexp(z.im, by)}; }
 __device__ inline double squared(Z z) { return z.re * z.re + z.im * z.im; }
 
 template <class T> __device__ T narrowed(Z z) {
@@ -28,14 +27,14 @@ __global__ void rotg(size_t count, Members<T> as, Members<T> bs, Members<Real<T>
         if (!(b == Z(0))) {
             int scale = exponent_of(__builtin_fmax(largest_part(a), largest_part(b)));
             int own_scale = exponent_of(largest_part(a));
-            Z f = shifted(a, -scale), g = shifted(b, -scale), own = shifted(a, -own_scale);
+            Z f = times_two_to(a, -scale), g = times_two_to(b, -scale), own = times_two_to(a, -own_scale);
             double length = __builtin_sqrt(squared(f) + squared(g)), own_length = __builtin_sqrt(squared(own));
             // r has the sign of the larger real number, or the phase of a complex a.
             if constexpr (is_complex<T>) {
                 Z phase = a == Z(0) ? Z(1) : own / own_length;
                 c = __builtin_ldexp(own_length / length, own_scale - scale);
                 s = phase * conjugate(g) / length;
-                r = shifted(phase * length, scale);
+                r = times_two_to(phase * length, scale);
             } else {
                 length = __builtin_copysign(length, leads ? a.re : b.re);
                 c = f.re / length, s = g.re / length, r = __builtin_ldexp(length, scale);

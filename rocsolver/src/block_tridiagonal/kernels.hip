@@ -7,9 +7,6 @@ template <class T> __device__ int exponent_of(T x) {
     return exponent;
 }
 __device__ inline int or_zero(int exponent) { return exponent < NONE / 2 ? 0 : exponent; }
-template <class T> __device__ T shifted(T x, int by) {
-    return map_parts(x, [=](auto part) { return decltype(part)(ldexp(part, by)); });
-}
 
 // A matrix of `blocks` by `blocks` blocks. Those of each diagonal are stacked, or side by side.
 template <class T> struct Tridiagonal {
@@ -58,7 +55,7 @@ __global__ void pack(View<T> lower, View<T> diagonal, View<T> upper, View<T> pac
         if (k >= 2 * blocks - 1) row = k - (2 * blocks - 1), column = row + 1;
         else if (k >= blocks) column = k - blocks, row = column + 1;
         const int* own = exponents + 2 * b * n;
-        packed(b, i, place) = shifted(a.get(b, row, column, i, j), -own[row * side + i] - own[n + column * side + j]);
+        packed(b, i, place) = times_two_to(a.get(b, row, column, i, j), -own[row * side + i] - own[n + column * side + j]);
     });
 }
 
@@ -80,7 +77,7 @@ __global__ void pack_sides(View<T> sides, View<T> packed, const int* exponents, 
         largest = or_zero(reduce_block(largest, [](int x, int y) { return max(x, y); }));
         if (threadIdx.x == 0) of_sides[index] = largest;
         for (unsigned i = threadIdx.x; i < sides.rows; i += blockDim.x)
-            packed_at(packed, sides.columns, b, i, j) = shifted(sides(b, i, j), -of_rows[i] - largest);
+            packed_at(packed, sides.columns, b, i, j) = times_two_to(sides(b, i, j), -of_rows[i] - largest);
     }
 }
 
@@ -88,6 +85,6 @@ template <class T>
 __global__ void unpack_sides(View<T> sides, View<T> packed, const int* exponents, const int* of_sides, size_t stride) {
     sides.for_each([&](size_t b, unsigned i, unsigned j) {
         int by = of_sides[b * sides.columns + j] - exponents[b * stride + sides.rows + i];
-        sides(b, i, j) = shifted(packed_at(packed, sides.columns, b, i, j), by);
+        sides(b, i, j) = times_two_to(packed_at(packed, sides.columns, b, i, j), by);
     });
 }

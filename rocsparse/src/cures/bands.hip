@@ -1,8 +1,6 @@
 // The most diagonals on one side of the main one.
 constexpr int REACH = 2, BANDS = 2 * REACH + 1;
 
-template <class R> __device__ R times_two_to(R x, int power) { return ldexp(x, power); }
-template <class R> __device__ Complex<R> times_two_to(Complex<R> x, int power) { return {ldexp(x.re, power), ldexp(x.im, power)}; }
 // What is not finite has an infinite size.
 template <class T> __device__ Real<T> size_of(T x) {
     bool is_number = x == x;

@@ -19,11 +19,6 @@ template <class R> __device__ int shift_for(Complex<R> pivot) {
     return -exponent;
 }
 
-template <class R> __device__ R shifted(R x, int) { return x; }
-template <class R> __device__ Complex<R> shifted(Complex<R> x, int by) {
-    return {R(__builtin_ldexp(x.re, by)), R(__builtin_ldexp(x.im, by))};
-}
-
 // Scales each equation's coefficients: a row of the matrix, or a column if it is transposed.
 template <class T>
 __global__ void scale_equations(size_t rows, int block, const int* offsets, const int* columns, const int* diagonal,
@@ -33,7 +28,7 @@ __global__ void scale_equations(size_t rows, int block, const int* offsets, cons
         unsigned row = thread / LANES, line = row / block, within = row - line * block;
         for (unsigned entry = offsets[line] + thread % LANES; entry < offsets[line + 1]; entry += LANES) {
             for (unsigned j = 0, at = (entry * block + within) * block; j < block; j++, at++)
-                scaled[at] = shifted(values[at], shift_for(values[diagonal[is_transposed ? columns[entry] * block + j : row]]));
+                scaled[at] = times_two_to(values[at], shift_for(values[diagonal[is_transposed ? columns[entry] * block + j : row]]));
         }
     }
 }
@@ -47,7 +42,7 @@ __global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t a
         int shift = shift_for(pivot);
         if (from == to && shift == 0 && !(pivot == T(0))) continue;
         for (size_t j = 0, at = i * down; j < columns; j++, at += across)
-            to[at] = pivot == T(0) ? T(__builtin_nanf("")) : shifted(from[at], shift);
+            to[at] = pivot == T(0) ? T(__builtin_nanf("")) : times_two_to(from[at], shift);
     }
 }
 
