@@ -1,12 +1,13 @@
 //! A sparse matrix without its zeros.
 
+use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use hip::Frozen;
 use hip::library::refuse_capture;
+use hip::{Buffer, Frozen, Stream};
 use rocblas::Matrix;
 
-use crate::cures::OVERREAD_BYTES;
+use crate::cures::overread_bytes;
 use crate::descriptor::{Descriptor, Layout};
 use crate::prune::{IS_LEFT, PLAIN};
 use crate::{Error, Input, Result, SparseLt};
@@ -40,7 +41,7 @@ impl SparseLt {
     /// # Errors
     ///
     /// Unless it [is pruned](Self::is_pruned). hipSPARSELt would leave the other elements out.
-    #[doc(alias("hipsparseLtSpMMACompress", "hipsparseLtSpMMACompress2"))]
+    #[doc(alias = "hipsparseLtSpMMACompress2")]
     pub fn compress<T: Input>(&self, a: Matrix<'_, T>) -> Result<Compressed<T>> {
         refuse_capture("compress")?;
         let layout = Layout::of::<T, T>("compress", "A", a, 1)?;
@@ -49,35 +50,24 @@ impl SparseLt {
             return Err(Error::invalid("compress", reason));
         }
         let bytes = self.with_raw(|handle, op| {
-            let (a, mut size, mut scratch) = (a.read_in(op)?.cast(), 0, 0);
-            // SAFETY: the handle is locked, and the descriptor is the view's. The buffers have at least
-            // the sizes that hipSPARSELt asks for, and are fresh from this stream.
+            let (a, stream) = (a.read_in(op)?.cast(), op.raw_stream());
+            // SAFETY: the handle is locked, and the descriptor is the view's. The buffers have the
+            // sizes that were asked for.
             unsafe {
-                let of_a = Descriptor::new(handle, layout, true)?;
-                call!(hipsparseLtSpMMACompressedSize2(
-                    handle,
-                    of_a.raw(),
-                    &mut size,
-                    &mut scratch
-                ))?;
-                let (bytes, scratch) = (
-                    self.stream().zeros::<u8>(size + OVERREAD_BYTES)?,
-                    self.stream().alloc::<u8>(scratch)?,
-                );
-                let [to, scratch] = [&bytes, &scratch].map(|buffer| buffer.as_raw().cast());
-                hip::checking_launches(|| {
-                    call!(hipsparseLtSpMMACompress2(
-                        handle,
-                        of_a.raw(),
-                        IS_LEFT,
-                        PLAIN,
-                        a,
-                        to,
-                        scratch,
-                        op.raw_stream()
-                    ))
-                })?;
-                Ok(bytes)
+                let descriptor = Descriptor::new(handle, layout, true)?;
+                let of_a = descriptor.raw();
+                compress_with(
+                    self.stream(),
+                    layout,
+                    |size, scratch| {
+                        call!(hipsparseLtSpMMACompressedSize2(handle, of_a, size, scratch))
+                    },
+                    |to, scratch| {
+                        call!(hipsparseLtSpMMACompress2(
+                            handle, of_a, IS_LEFT, PLAIN, a, to, scratch, stream
+                        ))
+                    },
+                )
             }
         })?;
         Ok(Compressed {
@@ -86,4 +76,19 @@ impl SparseLt {
             element: PhantomData,
         })
     }
+}
+
+/// Gives `compress` a result and scratch memory, fresh from `stream`, of the sizes that `measure` asks for.
+pub(crate) fn compress_with(
+    stream: &Stream,
+    layout: Layout,
+    measure: impl FnOnce(&mut usize, &mut usize) -> Result<()>,
+    compress: impl FnOnce(*mut c_void, *mut c_void) -> Result<()>,
+) -> Result<Buffer<u8>> {
+    let (mut size, mut scratch) = (0, 0);
+    measure(&mut size, &mut scratch)?;
+    let bytes = stream.zeros::<u8>(size + overread_bytes(layout))?;
+    let scratch = stream.alloc::<u8>(scratch)?;
+    hip::checking_launches(|| compress(bytes.as_raw().cast(), scratch.as_raw().cast()))?;
+    Ok(bytes)
 }

@@ -113,6 +113,33 @@ impl Layout {
         })
     }
 
+    /// Between members, rows and columns.
+    pub(crate) fn strides(self) -> [usize; 3] {
+        match self.order {
+            Order::RowMajor => [self.stride, self.leading, 1],
+            Order::ColumnMajor => [self.stride, 1, self.leading],
+        }
+    }
+
+    /// The members that lie in memory.
+    pub(crate) fn distinct_members(self) -> usize {
+        if self.stride == 0 { 1 } else { self.count }
+    }
+
+    /// That of a copy without gaps.
+    pub(crate) fn packed(self) -> Self {
+        let [rows, columns] = self.shape;
+        Self {
+            leading: if self.order == Order::RowMajor {
+                columns
+            } else {
+                rows
+            },
+            stride: self.stride.min(rows * columns),
+            ..self
+        }
+    }
+
     /// The same matrix for each of `count` members.
     pub(crate) fn repeated(self, count: usize) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use hip::library::{Handle, RawHandle, ensure_built_for, refuse_capture};
+use hip::library::{Handle, RawHandle, ensure_built_for, refuse_capture, revision_from_text};
 use hip::sys::hipStream_t;
 use hip::{Op, Stream};
 use hipsparselt_sys::{Library, hipLibraryPropertyType, hipsparseLtHandle_t};
@@ -79,6 +79,15 @@ impl SparseLt {
     /// The stream that its work goes to.
     pub fn stream(&self) -> &Stream {
         self.0.stream()
+    }
+
+    /// The commit that hipSPARSELt was built from, to keep beside the number of a
+    /// [kernel](crate::Matmul::run_with). It is empty in a build from an archive, such as Debian's.
+    #[doc(alias = "hipsparseLtGetGitRevision")]
+    pub fn revision(&self) -> Result<String> {
+        let state = self.0.lock()?;
+        // SAFETY: the handle is live, and is copied as bytes. There is room for the name.
+        revision_from_text(|text| unsafe { call!(hipsparseLtGetGitRevision(*state.raw(), text)) })
     }
 
     /// Lends the C handle to `enqueue`, for a function that this crate lacks. It is locked, as in

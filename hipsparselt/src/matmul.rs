@@ -7,10 +7,10 @@ use hip::Slice;
 use hip::library::refuse_capture;
 use rocblas::{Matrix, MatrixMut};
 
-use crate::cures::without_negative_zero;
+use crate::cures::{prune_rows, without_negative_zero};
 use crate::descriptor::Layout;
 use crate::plan::{Addresses, Plan, Problem};
-use crate::{Compressed, Element, Error, MatmulInput, Result, SparseLt};
+use crate::{Compressed, Element, Error, Input, MatmulInput, Result, SparseLt};
 
 const NAME: &str = "matmul";
 
@@ -19,12 +19,12 @@ const MOST_PLANS: usize = 256;
 
 /// `D = alpha * A * B + beta * C + bias` for a sparse `A`, ready to [`run`](Self::run).
 ///
-/// `D` may be a strided batch. `A`, and a `B` or `C` that is no batch, serve every member.
+/// `D` may be a strided batch. An operand that is no batch serves every member.
 #[derive(Debug)]
 #[must_use = "nothing is queued before `run`"]
 pub struct Matmul<'a, T: MatmulInput<D>, D: Element> {
     lt: &'a SparseLt,
-    a: &'a Compressed<T>,
+    a: Sparse<'a, T>,
     b: Matrix<'a, T>,
     /// `None` stands for `D`.
     c: Option<Matrix<'a, D>>,
@@ -33,6 +33,13 @@ pub struct Matmul<'a, T: MatmulInput<D>, D: Element> {
     alpha_vector: Option<Slice<'a, f32>>,
     beta: f32,
     bias: Option<Slice<'a, T::Bias>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Sparse<'a, T: Input> {
+    Compressed(&'a Compressed<T>),
+    /// It is pruned and compressed in each run.
+    Dense(Matrix<'a, T>),
 }
 
 /// What to do once the plan is at hand.
@@ -55,8 +62,29 @@ impl SparseLt {
         b: Matrix<'a, T>,
         d: MatrixMut<'a, D>,
     ) -> Matmul<'a, T, D> {
-        Matmul {
-            lt: self,
+        Matmul::new(self, Sparse::Compressed(a), b, d)
+    }
+
+    /// As [`matmul`](Self::matmul), for an `A` that changes between products, as weights do in
+    /// training. It may be a batch.
+    ///
+    /// Each run prunes a copy by [`Pruning::Rows`](crate::Pruning::Rows) and compresses it. Unlike
+    /// [`compress`](Self::compress), that does not wait, so a graph can hold it.
+    #[doc(alias("hipsparseLtSpMMACompress", "hipsparseLtSpMMACompressedSize"))]
+    pub fn prune_and_matmul<'a, T: MatmulInput<D>, D: Element>(
+        &'a self,
+        a: Matrix<'a, T>,
+        b: Matrix<'a, T>,
+        d: MatrixMut<'a, D>,
+    ) -> Matmul<'a, T, D> {
+        Matmul::new(self, Sparse::Dense(a), b, d)
+    }
+}
+
+impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
+    fn new(lt: &'a SparseLt, a: Sparse<'a, T>, b: Matrix<'a, T>, d: MatrixMut<'a, D>) -> Self {
+        Self {
+            lt,
             a,
             b,
             c: None,
@@ -67,9 +95,7 @@ impl SparseLt {
             bias: None,
         }
     }
-}
 
-impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
     /// Multiplies `A * B` by `alpha`.
     pub fn alpha(self, alpha: f32) -> Self {
         Self {
@@ -145,14 +171,19 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
     }
 
     fn problem(&self) -> Result<Problem> {
-        let (d, [m, k], [inner, n]) = (self.d.as_matrix(), self.a.shape(), self.b.shape());
+        let d = self.d.as_matrix();
+        let (c, count) = (self.c.unwrap_or(d), d.batch().count());
+        let a = match self.a {
+            Sparse::Compressed(a) => a.layout.repeated(count),
+            Sparse::Dense(a) => Layout::of::<T, T>(NAME, "A", a, count)?.packed(),
+        };
+        let ([m, k], [inner, n]) = (a.shape, self.b.shape());
         if k != inner {
             return Err(Error::invalid(
                 NAME,
                 format_args!("A is {m}x{k} but B is {inner}x{n}"),
             ));
         }
-        let (c, count) = (self.c.unwrap_or(d), d.batch().count());
         Error::ensure_shape(NAME, "D", d.shape(), [m, n])?;
         Error::ensure_shape(NAME, "C", c.shape(), [m, n])?;
         if let Some(bias) = self.bias {
@@ -168,7 +199,7 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
             ));
         }
         let matrices = [
-            self.a.layout.repeated(count),
+            a,
             Layout::of::<T, T>(NAME, "B", self.b, count)?,
             Layout::of::<T, D>(NAME, "C", c, count)?,
             Layout::of::<T, D>(NAME, "D", d, count)?,
@@ -188,7 +219,7 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
         }
         let span = self.d.as_matrix().memory().map_or(0, |memory| memory.len());
         self.lt.0.submit(|state, op| {
-            let (a, b) = (op.read(&self.a.bytes)?.cast(), self.b.read_in(op)?.cast());
+            let b = self.b.read_in(op)?.cast();
             let d = self.d.reborrow().write_in(op)?;
             let c = self.c.map_or(Ok(d.cast_const()), |c| c.read_in(op))?.cast();
             let bias = self
@@ -213,6 +244,19 @@ impl<'a, T: MatmulInput<D>, D: Element> Matmul<'a, T, D> {
                     Goal::Run(None) | Goal::Search => {}
                 }
                 let bytes = plan.aim(handle, bias)?;
+                let compressed;
+                let a = match self.a {
+                    Sparse::Compressed(a) => op.read(&a.bytes)?.cast(),
+                    Sparse::Dense(a) => {
+                        let packed = problem.matrices[0];
+                        let given = Layout::of::<T, T>(NAME, "A", a, packed.count)?;
+                        let len = packed.distinct_members() * packed.shape[0] * packed.shape[1];
+                        let pruned = stream.alloc::<T>(len)?;
+                        prune_rows(stream, (a.read_in(op)?, given), (pruned.as_raw(), packed))?;
+                        compressed = plan.compress(handle, &pruned, packed, op.raw_stream())?;
+                        compressed.as_raw().cast_const().cast()
+                    }
+                };
                 let workspace = (bytes > 0).then(|| stream.alloc::<u8>(bytes)).transpose()?;
                 // A search runs the product many times.
                 let aside = (goal == Goal::Search)

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use hip::Buffer;
 use hip::sys::{hipDataType, hipStream_t};
 use hipsparselt_sys::{
     hipsparseLtComputetype_t as Compute, hipsparseLtHandle_t, hipsparseLtMatmulAlg_t,
@@ -11,9 +12,10 @@ use hipsparselt_sys::{
     hipsparseLtMatmulPlan_t,
 };
 
+use crate::compressed::compress_with;
 use crate::descriptor::{Descriptor, Layout, Room};
 use crate::prune::PLAIN;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Input, Result};
 
 /// All that the choice of a kernel depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,6 +164,34 @@ impl Plan {
             ))?;
         }
         Ok(bytes)
+    }
+
+    /// Queues the compression of `a` on its stream, which is `raw_stream`.
+    ///
+    /// # Safety
+    ///
+    /// The plan is also [aimed](Self::aim), and `a` is its problem's `A`, pruned, with this layout.
+    pub(crate) unsafe fn compress<T: Input>(
+        &self,
+        handle: Handle,
+        a: &Buffer<T>,
+        layout: Layout,
+        raw_stream: hipStream_t,
+    ) -> Result<Buffer<u8>> {
+        let (plan, dense) = (self.plan.raw(), a.as_raw().cast());
+        // SAFETY: the caller's promise, and the buffers have the sizes that were asked for.
+        unsafe {
+            compress_with(
+                a.stream(),
+                layout,
+                |size, scratch| call!(hipsparseLtSpMMACompressedSize(handle, plan, size, scratch)),
+                |to, scratch| {
+                    call!(hipsparseLtSpMMACompress(
+                        handle, plan, dense, to, scratch, raw_stream
+                    ))
+                },
+            )
+        }
     }
 
     pub(crate) unsafe fn kernel_count(&self, handle: Handle) -> Result<usize> {

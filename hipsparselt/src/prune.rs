@@ -34,10 +34,14 @@ impl SparseLt {
     pub fn prune<T: Input>(&self, pruning: Pruning, a: MatrixMut<'_, T>) -> Result<()> {
         let layout = Layout::of::<T, T>("prune", "A", a.as_matrix(), 1)?;
         if pruning == Pruning::Rows {
-            return cures::prune_rows(self.stream(), a);
+            return self.stream().submit(|op| {
+                let a = a.write_in(op)?;
+                // SAFETY: both are the view, which this operation has ordered.
+                unsafe { cures::prune_rows(self.stream(), (a, layout), (a, layout)) }
+            });
         }
         refuse_capture("prune")?;
-        if !cures::is_finite(self.stream(), a.as_matrix())? {
+        if !cures::is_finite(self.stream(), a.as_matrix(), layout)? {
             return Err(Error::invalid(
                 "prune",
                 "A holds NaN or an infinity, so no tile is the best",

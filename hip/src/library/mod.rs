@@ -31,7 +31,7 @@ pub use error::LibraryError;
 pub use handle::{Handle, Locked, RawHandle, Workspace};
 pub use hipblaslt::{create_blas_handle, rocblas_uses_hipblaslt};
 pub use kernels::{KernelType, Kernels};
-pub use version::{version_from_number, version_from_text};
+pub use version::{revision_from_text, version_from_number, version_from_text};
 
 pub use crate::graph::refuse_capture;
 #[doc(inline)]

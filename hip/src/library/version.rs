@@ -1,4 +1,4 @@
-//! The two ways in which ROCm's libraries tell their versions.
+//! The ways in which ROCm's libraries tell their versions.
 
 use std::ffi::{CStr, c_char, c_int};
 
@@ -27,4 +27,15 @@ pub fn version_from_text<E: From<Error>>(
     get(text.as_mut_ptr().cast(), size)?;
     let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
     Ok(text.to_string_lossy().parse()?)
+}
+
+/// The commit's name that `get` writes as a C string, with no word of its length.
+///
+/// It is a constant of the build: Git's hash, at most 64 digits, and perhaps a suffix such as
+/// `-dirty`. `get` has 1,024 bytes for it.
+pub fn revision_from_text<E>(get: impl FnOnce(*mut c_char) -> Result<(), E>) -> Result<String, E> {
+    let mut text = [0u8; 1024];
+    get(text.as_mut_ptr().cast())?;
+    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+    Ok(text.to_string_lossy().into_owned())
 }

@@ -3,6 +3,8 @@
 mod catalogue;
 mod prune;
 
+use crate::descriptor::Layout;
+
 pub(crate) use catalogue::ensure_catalogue;
 pub(crate) use prune::{is_finite, prune_rows};
 
@@ -11,6 +13,15 @@ pub(crate) fn without_negative_zero(beta: f32) -> f32 {
     beta + 0.0
 }
 
-/// The kernels read the places of a whole step of the sum, also where a row ends before that. So the
-/// last row's lie past the compressed matrix. This is a byte for each 8 terms of a step of 2,048.
-pub(crate) const OVERREAD_BYTES: usize = 256;
+/// How far the kernels may read past a compressed matrix, which ends with a byte for each 8 terms.
+///
+/// They read a whole step of the sum, of up to 2,048 terms, also where a row ends before that. In a
+/// batch they also read a whole tile, of up to 512 rows.
+pub(crate) fn overread_bytes(a: Layout) -> usize {
+    const STEP: usize = 2048 / 8;
+    let [rows, columns] = a.shape;
+    match a.distinct_members() {
+        1 => STEP,
+        _ => STEP * rows + 512 * (columns / 8),
+    }
+}

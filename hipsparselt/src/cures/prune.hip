@@ -11,32 +11,41 @@ struct Integer {
     __device__ bool is_finite() const { return true; }
 };
 
-struct Shape {
-    size_t rows, columns, down, across;
+template <class T> struct Batch {
+    T* at;
+    size_t stride, down, across;
+    __device__ T& operator()(size_t member, size_t i, size_t j) const { return at[member * stride + i * down + j * across]; }
+};
 
-    // Visits the first element of every four in a row. Neighbouring threads are near in memory.
-    template <class Visit> __device__ void each_four(Visit visit) const {
+struct Shape {
+    size_t count, rows, columns;
+
+    // Visits the first element of every four in a row. Neighbouring threads are near in `x`.
+    template <class T, class Visit> __device__ void each_four(Batch<T> x, Visit visit) const {
         size_t fours = columns / 4;
-        for (size_t at = first_index(); at < rows * fours; at += index_step())
-            visit(across == 1 ? at / fours * down + at % fours * 4 : at % rows + at / rows * 4 * across);
+        for (size_t at = first_index(); at < count * rows * fours; at += index_step()) {
+            size_t member = at / (rows * fours), rest = at % (rows * fours);
+            if (x.across == 1) visit(member, rest / fours, rest % fours * 4);
+            else visit(member, rest % rows, rest / rows * 4);
+        }
     }
 };
 
-template <class T> __global__ void prune_rows(T* x, Shape shape) {
-    shape.each_four([&](size_t first) {
-        unsigned sizes[4];
-        for (int i = 0; i < 4; i++) sizes[i] = x[first + i * shape.across].size();
+template <class T> __global__ void prune_rows(Shape shape, Batch<const T> x, Batch<T> y) {
+    shape.each_four(x, [&](size_t member, size_t row, size_t first) {
+        T four[4];
+        for (int i = 0; i < 4; i++) four[i] = x(member, row, first + i);
         for (int i = 0; i < 4; i++) {
             int ahead = 0;
-            for (int j = 0; j < 4; j++) ahead += sizes[j] > sizes[i] || (sizes[j] == sizes[i] && j < i);
-            if (ahead >= 2) x[first + i * shape.across].bits = 0;
+            for (int j = 0; j < 4; j++) ahead += four[j].size() > four[i].size() || (four[j].size() == four[i].size() && j < i);
+            y(member, row, first + i) = ahead < 2 ? four[i] : T{};
         }
     });
 }
 
-template <class T> __global__ void find_not_finite(const T* x, Shape shape, int* found) {
-    shape.each_four([&](size_t first) {
+template <class T> __global__ void find_not_finite(Shape shape, Batch<const T> x, int* found) {
+    shape.each_four(x, [&](size_t member, size_t row, size_t first) {
         for (int i = 0; i < 4; i++)
-            if (!x[first + i * shape.across].is_finite()) *found = 1;
+            if (!x(member, row, first + i).is_finite()) *found = 1;
     });
 }

@@ -1,7 +1,7 @@
 //! Products of small whole numbers, whose sums are exact.
 
 use hipsparselt::Order::{ColumnMajor, RowMajor};
-use hipsparselt::{F8E4M3, F8E5M2, MatmulInput, Result, SparseLt, bf16, f16};
+use hipsparselt::{F8E4M3, F8E5M2, MatmulInput, Result, SparseLt, View, bf16, f16};
 
 use crate::case::{Number, ORDERS, Operand, dense, handle, sparse};
 
@@ -154,5 +154,82 @@ fn each_kernel_a_search_and_a_graph_give_the_product() -> Result<()> {
     d.assert_is("the sum", |_, i, j| {
         dense(0, i, j) + (count + 3) as f32 * dot(16, 0, i, j)
     });
+    Ok(())
+}
+
+/// What `Pruning::Rows` leaves of `dense`.
+fn pruned(member: usize, i: usize, j: usize) -> f32 {
+    let mut four = [0, 1, 2, 3].map(|step| j / 4 * 4 + step);
+    four.sort_by_key(|&l| -dense(member, i, l).abs() as i32);
+    if four[..2].contains(&j) {
+        dense(member, i, j)
+    } else {
+        0.0
+    }
+}
+
+fn check_pruning<T, D>(lt: &SparseLt, [members, m, n, k]: [usize; 4], orders: usize) -> Result<()>
+where
+    T: Number + MatmulInput<D>,
+    D: Number,
+{
+    let (stream, order) = (lt.stream(), |bit: usize| ORDERS[orders >> bit & 1]);
+    let a = Operand::<T>::new(stream, [members, m, k], order(0), dense);
+    let b = Operand::<T>::new(stream, [3, k, n], order(1), dense);
+    let mut d = Operand::<D>::new(stream, [3, m, n], order(2), |_, _, _| f32::NAN);
+    lt.prune_and_matmul(a.view(), b.view(), d.view_mut())
+        .run()?;
+    d.assert_is(
+        &format!("{members} of A in orders {orders}"),
+        |member, i, j| {
+            (0..k)
+                .map(|l| pruned(member % members, i, l) * dense(member, l, j))
+                .sum()
+        },
+    );
+    a.assert_is("the dense matrix", dense);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs gfx942 or gfx950: run `cargo xtask test`"]
+fn dense_weights_are_pruned_in_each_run() -> Result<()> {
+    let lt = handle();
+    check_pruning::<f16, f16>(&lt, [3, 24, 8, 72], 6)?;
+    check_pruning::<i8, i8>(&lt, [1, 16, 16, 80], 6)?;
+
+    let (stream, shape) = (lt.stream(), [1, 16, 16]);
+    let mut a = stream.zeros::<f16>(256)?;
+    let [b, mut d] = [(); 2].map(|()| Operand::<f16>::new(stream, shape, ColumnMajor, dense));
+    let (graph, ()) = stream.capture(|| {
+        lt.prune_and_matmul(a.row_major(16, 16)?, b.view(), d.view_mut())
+            .run()
+    })?;
+    for step in 1..3 {
+        let weights = (0..256).map(|at| f16::from_f32(dense(step, at / 16, at % 16)));
+        stream.copy_from_host(&Vec::from_iter(weights), &mut a)?;
+        graph.launch()?;
+        d.assert_is("a replay", |_, i, j| {
+            (0..16).map(|l| pruned(step, i, l) * dense(0, l, j)).sum()
+        });
+    }
+    let two = a.row_major(8, 16)?.batched(2, 128)?;
+    testing::assert_refused(
+        lt.prune_and_matmul(two, b.view(), d.view_mut()).run(),
+        hipsparselt::ErrorKind::InvalidArgument,
+        "A is a batch of 2, not of 1",
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs gfx942 or gfx950: run `cargo xtask test --full`"]
+fn dense_weights_are_pruned_in_every_order() -> Result<()> {
+    let lt = handle();
+    for orders in 0..8 {
+        check_pruning::<f16, f16>(&lt, [1, 8, 8, 8], orders)?;
+        check_pruning::<bf16, bf16>(&lt, [3, 72, 24, 136], orders)?;
+        check_pruning::<i8, i8>(&lt, [3, 48, 16, 144], orders)?;
+    }
     Ok(())
 }

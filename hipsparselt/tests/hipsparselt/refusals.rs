@@ -11,6 +11,7 @@ use crate::case::handle;
 fn operands_that_do_not_fit_are_named() -> Result<()> {
     let lt = handle();
     assert!(hipsparselt::version()?.is_at_least(0, 2));
+    assert!(lt.revision()?.bytes().all(|byte| byte.is_ascii_graphic()));
     let (ones, mut d) = (
         lt.stream().filled(512, f16::ONE)?,
         lt.stream().zeros::<f16>(512)?,
