@@ -58,10 +58,6 @@ impl Descriptors {
         for (raw, layout) in made.matrices.iter_mut().zip(problem.matrices) {
             describe(raw, layout, problem.count)?;
         }
-        let operation = |layout: Layout| match layout.is_transposed {
-            true => hipblasOperation_t::HIPBLAS_OP_T,
-            false => hipblasOperation_t::HIPBLAS_OP_N,
-        };
         made.set(
             Attribute::HIPBLASLT_MATMUL_DESC_TRANSA,
             operation(problem.matrices[0]),
@@ -150,7 +146,19 @@ impl Descriptors {
     }
 }
 
-fn describe(raw: &mut hipblasLtMatrixLayout_t, layout: Layout, count: i32) -> Result<()> {
+pub(crate) fn operation(layout: Layout) -> hipblasOperation_t {
+    match layout.is_transposed {
+        true => hipblasOperation_t::HIPBLAS_OP_T,
+        false => hipblasOperation_t::HIPBLAS_OP_N,
+    }
+}
+
+/// Makes a descriptor in `raw`, which the caller destroys even after an error.
+pub(crate) fn describe(
+    raw: &mut hipblasLtMatrixLayout_t,
+    layout: Layout,
+    count: i32,
+) -> Result<()> {
     let [rows, columns] = [layout.rows, layout.columns].map(|size| size.unsigned_abs().into());
     let stride = i64::from(layout.stride);
     let of_count = LayoutAttribute::HIPBLASLT_MATRIX_LAYOUT_BATCH_COUNT;
@@ -179,13 +187,21 @@ fn describe(raw: &mut hipblasLtMatrixLayout_t, layout: Layout, count: i32) -> Re
     }
 }
 
+/// # Safety
+///
+/// Each is null, or the caller's own and not used again.
+pub(crate) unsafe fn destroy_layouts(layouts: &[hipblasLtMatrixLayout_t]) {
+    for &layout in layouts.iter().filter(|layout| !layout.is_null()) {
+        // SAFETY: the caller's promise.
+        let _ = unsafe { call!(hipblasLtMatrixLayoutDestroy(layout)) };
+    }
+}
+
 impl Drop for Descriptors {
     fn drop(&mut self) {
         // SAFETY: each is ours unless it is null, and queued work does not read them.
         unsafe {
-            for matrix in self.matrices.into_iter().filter(|matrix| !matrix.is_null()) {
-                let _ = call!(hipblasLtMatrixLayoutDestroy(matrix));
-            }
+            destroy_layouts(&self.matrices);
             if !self.preference.is_null() {
                 let _ = call!(hipblasLtMatmulPreferenceDestroy(self.preference));
             }

@@ -54,6 +54,17 @@ impl BiasElement for f16 {}
 #[cfg(feature = "f16")]
 impl BiasElement for bf16 {}
 
+/// A type that [`BlasLt::transform`](crate::BlasLt::transform) takes: `f32`, `f16`, `bf16`, `i8` or
+/// an 8-bit float.
+pub trait TransformElement: Element {}
+
+impl<T: BiasElement> TransformElement for T {}
+impl TransformElement for i8 {}
+impl TransformElement for F8E4M3 {}
+impl TransformElement for F8E5M2 {}
+impl TransformElement for F8E4M3Fnuz {}
+impl TransformElement for F8E5M2Fnuz {}
+
 /// What the crate knows of an element, and users need not.
 pub trait Typed {
     const TYPE: hipDataType;

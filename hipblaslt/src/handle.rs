@@ -2,7 +2,9 @@
 
 use std::{fmt, ptr};
 
-use hip::library::{Handle, RawHandle, create_blas_handle, version_from_number};
+use hip::library::{
+    Handle, RawHandle, create_blas_handle, revision_from_text, version_from_number,
+};
 use hip::sys::hipStream_t;
 use hip::{ErrorKind, Fp8Flavor, Op, Stream, Target};
 use hipblaslt_sys::{Library, hipblasLtHandle_t};
@@ -96,6 +98,15 @@ impl BlasLt {
     #[doc(alias = "hipblasLtGetVersion")]
     pub fn version(&self) -> Result<Version> {
         Ok(self.0.lock()?.version)
+    }
+
+    /// The commit that hipBLASLt was built from, to keep beside an [`Algorithm`](crate::Algorithm)'s
+    /// index. It is empty in a build from an archive, such as Debian's.
+    #[doc(alias = "hipblasLtGetGitRevision")]
+    pub fn revision(&self) -> Result<String> {
+        let state = self.0.lock()?;
+        // SAFETY: the handle is live, and there is room for the name.
+        revision_from_text(|text| unsafe { call!(hipblasLtGetGitRevision(state.handle.0, text)) })
     }
 
     /// The size of the workspace in bytes. It starts at 76 MiB.

@@ -33,8 +33,10 @@ mod matmul;
 mod mx;
 mod plans;
 mod problem;
+mod transform;
+mod tuning;
 
-pub use element::{BiasElement, Element, MatmulInput};
+pub use element::{BiasElement, Element, MatmulInput, TransformElement};
 pub use epilogue::{Activation, BiasGradient};
 pub use error::{Error, Result};
 pub use handle::BlasLt;
@@ -46,3 +48,5 @@ pub use plans::Algorithm;
 pub use rocblas::{Matrix, MatrixBuffer, MatrixMut, Order, View, ViewMut};
 #[cfg(feature = "f16")]
 pub use rocblas::{bf16, f16};
+pub use transform::Transform;
+pub use tuning::{LoggedBenchmark, Tiling};

@@ -7,7 +7,7 @@ use hipblaslt_sys::{hipblasComputeType_t, hipblasLtEpilogue_t, hipblasLtMatmulMa
 use rocblas::{Batch, Matrix, Order};
 
 use crate::element::Element;
-use crate::error::{invalid, unsupported};
+use crate::error::unsupported;
 use crate::{Error, Result};
 
 /// All that the choice of a kernel depends on.
@@ -55,18 +55,33 @@ pub(crate) struct Layout {
 /// The kernels take sizes and strides of 32 bits.
 #[inline(always)]
 pub(crate) fn narrow(size: usize) -> Result<i32> {
-    i32::try_from(size).map_err(|_| too_wide(size))
+    i32::try_from(size).map_err(|_| too_wide("matmul", size))
 }
 
 #[cold]
-fn too_wide(size: usize) -> Error {
-    unsupported(format_args!("a size or stride of {size} is past 32 bits"))
+fn too_wide(operation: &'static str, size: usize) -> Error {
+    Error::unsupported(
+        operation,
+        format_args!("a size or stride of {size} is past 32 bits"),
+    )
 }
 
 impl Layout {
     /// That of an operand which is no batch, or one of `count`.
     #[inline(always)]
     pub(crate) fn of<T: Element>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {
+        Self::of_operand("matmul", name, matrix, count)
+    }
+
+    /// The same for any operation.
+    #[inline(always)]
+    pub(crate) fn of_operand<T: Element>(
+        operation: &'static str,
+        name: &str,
+        matrix: Matrix<'_, T>,
+        count: usize,
+    ) -> Result<Self> {
+        let narrow = |size| i32::try_from(size).map_err(|_| too_wide(operation, size));
         let stride = match matrix.batch() {
             Batch::Single => 0,
             Batch::Strided {
@@ -74,12 +89,16 @@ impl Layout {
                 stride,
             } if members == count => stride,
             Batch::Strided { count: members, .. } => {
-                return Err(invalid(format_args!(
-                    "{name} is a batch of {members}, but D of {count}"
-                )));
+                return Err(Error::invalid(
+                    operation,
+                    format_args!("{name} is a batch of {members}, but D of {count}"),
+                ));
             }
             Batch::Pointers { .. } => {
-                return Err(unsupported("a batch must have a stride, not pointers"));
+                return Err(Error::unsupported(
+                    operation,
+                    "a batch must have a stride, not pointers",
+                ));
             }
         };
         let (stored, is_transposed) = match matrix.in_order(Order::ColumnMajor) {

@@ -1,6 +1,7 @@
 //! The ways around hipBLASLt's faults. `docs/libraries/hipblaslt.md` has the table.
 
 mod activation;
+mod amax;
 mod sums;
 #[cfg(all(test, feature = "f16"))]
 mod tests;

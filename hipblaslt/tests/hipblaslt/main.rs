@@ -1,5 +1,6 @@
 //! hipBLASLt's own kernels against sums made on the CPU.
 
+mod amax;
 mod bias_gradients;
 mod case;
 mod eight_bits;
@@ -10,3 +11,5 @@ mod hard;
 mod mx;
 mod refusals;
 mod tf32;
+mod transform;
+mod tuning;
