@@ -109,7 +109,8 @@ impl Solver {
 fn factor<T: Field>(routine: Routine<'_>, a: MatrixMut<'_, T>) -> Result<Outcome<Pivots>> {
     let a = memory_of(a);
     let mut pivots = Pivots::blank(routine, a.shape())?;
-    let outcome = match routine.solver.faults.has_sound_lu(a.shape()[0]) {
+    let is_tall = a.shape()[0] > cures::lu::TALLEST_PANEL;
+    let outcome = match is_tall && routine.solver.faults.has_sound_lu() {
         true => cures::lu::factor_in_64_bits(routine, a, &mut pivots)?,
         false => cures::lu::factor(routine, a, &mut pivots)?,
     };

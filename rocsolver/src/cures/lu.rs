@@ -1,5 +1,6 @@
 //! LU factorisations: rocSOLVER's made right, and one whose panels a kernel of ours eliminates.
 
+use std::ops::Range;
 use std::ptr;
 
 use hip::Grid;
@@ -16,6 +17,13 @@ use crate::{Outcome, Pivots, Result};
 static KERNELS: Kernels = kernels!("lu.hip");
 
 const PANEL: usize = 16;
+
+/// One block of threads eliminates a panel of ours. rocSOLVER launches three kernels for each column
+/// instead, which spread a taller one over the GPU.
+pub(crate) const TALLEST_PANEL: usize = 8192;
+
+/// Up to this many steps, launches cost more than narrow products do.
+const SMALL: usize = 512;
 
 /// Has `getrf` factor the column-major `a` at a safe scale, given room for an `info` of each member.
 ///
@@ -91,69 +99,155 @@ pub(crate) fn factor<T: Field>(
     if steps == 0 {
         return Ok(outcome);
     }
-    let mut eliminate = |a: MatrixMut<'_, T>, first: usize, end: usize| {
-        let grid = routine.each_member((m - first).min(256).next_power_of_two());
-        let flats = [pivots.output()?, outcome.operand()?];
-        // SAFETY: the columns are among the steps, and each member has their pivots and an `info`.
-        unsafe {
-            routine.launch((&KERNELS, "eliminate"), grid, [Write(a)], flats, |launch| {
-                launch.arg(first as i32).arg(end as i32);
-            })
+    let mut work = |a: MatrixMut<'_, T>| {
+        let mut lu = Elimination {
+            routine,
+            a,
+            pivots,
+            outcome: &mut outcome,
+        };
+        if steps <= 2 * PANEL {
+            return lu.eliminate(&(0..steps), &(0..n));
         }
+        if steps > SMALL {
+            lu.halve(0..steps)?;
+            return lu.solve(0..steps, &(steps..n));
+        }
+        (0..steps).step_by(PANEL).try_for_each(|first| {
+            let panel = first..steps.min(first + PANEL);
+            lu.eliminate(&panel, &(0..n))?;
+            lu.subtract(panel.end..m, &panel, &(panel.end..n))
+        })
     };
     if steps <= 2 * PANEL {
-        eliminate(a, 0, steps)?;
+        work(a)?;
         return Ok(outcome);
     }
-    // In a large matrix the updates are most of the work, and wider panels need half as many.
-    let panel = if steps > 512 { 2 * PANEL } else { PANEL };
     // The products would lose subnormal numbers.
     around(routine, a, |a, _| {
-        routine.strided(a, Order::ColumnMajor, &mut |mut a| {
-            (0..steps).step_by(panel).try_for_each(|first| {
-                let end = steps.min(first + panel);
-                eliminate(a.reborrow(), first, end)?;
-                update_rest(routine, a.reborrow(), first, end)
-            })
-        })
+        routine.strided(a, Order::ColumnMajor, &mut work)
     })
 }
 
-fn update_rest<T: Field>(
-    routine: Routine<'_>,
-    a: MatrixMut<'_, T>,
-    first: usize,
-    end: usize,
-) -> Result<()> {
-    let ([m, n], plain) = (a.shape(), rocblas_operation::rocblas_operation_none);
-    let (minus_one, one) = (number::<T>(-1.0), number::<T>(1.0));
-    routine.run([Write(a)], [], |call, [a], []| {
-        let at = |i: usize, j: usize| a.member::<T>(0).wrapping_add(i + j * a.ld);
-        // SAFETY: the three blocks lie apart in the view, which is no batch of pointers.
-        unsafe {
-            typed!(
-                blas!(call),
-                T,
-                gemm / gemm,
-                (
-                    plain,
-                    plain,
-                    m - end,
-                    n - end,
-                    end - first,
-                    ptr::from_ref(&minus_one),
-                    at(end, first),
-                    a.ld,
-                    a.stride,
-                    at(first, end),
-                    a.ld,
-                    a.stride,
-                    ptr::from_ref(&one),
-                    at(end, end),
-                    a.ld,
-                    a.stride
-                )
-            )
+/// A factorisation under way. Each range lies in `a`, which is column-major.
+struct Elimination<'a, T> {
+    routine: Routine<'a>,
+    a: MatrixMut<'a, T>,
+    pivots: &'a mut Pivots,
+    outcome: &'a mut Outcome,
+}
+
+fn halves(range: &Range<usize>) -> [Range<usize>; 2] {
+    let middle = range.start + (range.len() / 2).next_multiple_of(PANEL);
+    [range.start..middle, middle..range.end]
+}
+
+fn bounds(range: &Range<usize>) -> [i32; 2] {
+    [range.start as i32, range.end as i32]
+}
+
+impl<T: Field> Elimination<'_, T> {
+    /// Factors these columns by halves, so that most of the work is in large products.
+    fn halve(&mut self, columns: Range<usize>) -> Result<()> {
+        if columns.len() <= PANEL {
+            self.eliminate(&columns, &columns)?;
+            return self.exchange_beside(&columns);
         }
-    })
+        let ([left, right], [m, _]) = (halves(&columns), self.a.shape());
+        self.halve(left.clone())?;
+        self.solve(left.clone(), &right)?;
+        self.subtract(left.end..m, &left, &right)?;
+        self.halve(right)
+    }
+
+    /// Factors a panel. Within `reach` it also exchanges the rows, and finishes those of `U`.
+    fn eliminate(&mut self, panel: &Range<usize>, reach: &Range<usize>) -> Result<()> {
+        let threads = (self.a.shape()[0] - panel.start).min(256);
+        let grid = self.routine.each_member(threads.next_power_of_two());
+        let (kernel, a) = ((&KERNELS, "eliminate"), [Write(self.a.reborrow())]);
+        let flats = [self.pivots.output()?, self.outcome.operand()?];
+        // SAFETY: the panel is among the steps, and each member has their pivots and an `info`.
+        unsafe {
+            self.routine.launch(kernel, grid, a, flats, |launch| {
+                launch.arg(bounds(panel)).arg(bounds(reach));
+            })
+        }
+    }
+
+    /// Makes a panel's exchanges in all other columns.
+    fn exchange_beside(&mut self, panel: &Range<usize>) -> Result<()> {
+        let grid = Grid::strided(self.a.shape()[1] * self.routine.count);
+        let (kernel, a) = ((&KERNELS, "exchange_beside"), [Write(self.a.reborrow())]);
+        let flats = [self.pivots.input()];
+        // SAFETY: the panel is among the steps, whose pivots name rows of the view.
+        unsafe {
+            self.routine.launch(kernel, grid, a, flats, |launch| {
+                launch.arg(bounds(panel));
+            })
+        }
+    }
+
+    /// Makes these rows of `U` in `columns`. rocBLAS's `trsm` would invert blocks of `L`, which is
+    /// less stable.
+    fn solve(&mut self, rows: Range<usize>, columns: &Range<usize>) -> Result<()> {
+        if rows.len() > PANEL {
+            let [upper, lower] = halves(&rows);
+            self.solve(upper.clone(), columns)?;
+            self.subtract(lower.clone(), &upper, columns)?;
+            return self.solve(lower, columns);
+        }
+        let grid = Grid::strided(columns.len() * self.routine.count);
+        let (kernel, a) = ((&KERNELS, "finish_rows"), [Write(self.a.reborrow())]);
+        // SAFETY: the rows are among the steps, and the columns in the view.
+        unsafe {
+            self.routine.launch(kernel, grid, a, [], |launch| {
+                launch.arg(bounds(&rows)).arg(bounds(columns));
+            })
+        }
+    }
+
+    /// Takes what the finished `steps` account for out of a block that lies past them both ways.
+    fn subtract(
+        &mut self,
+        rows: Range<usize>,
+        steps: &Range<usize>,
+        columns: &Range<usize>,
+    ) -> Result<()> {
+        let plain = rocblas_operation::rocblas_operation_none;
+        let (minus_one, one) = (number::<T>(-1.0), number::<T>(1.0));
+        let (minus_one, one) = (ptr::from_ref(&minus_one), ptr::from_ref(&one));
+        let (m, n, k) = (rows.len(), columns.len(), steps.len());
+        self.routine
+            .run([Write(self.a.reborrow())], [], |call, [a], []| {
+                let at = |i: &Range<usize>, j: &Range<usize>| {
+                    a.member::<T>(0).wrapping_add(i.start + j.start * a.ld)
+                };
+                // SAFETY: the three blocks lie apart in the view, which is no batch of pointers.
+                unsafe {
+                    typed!(
+                        blas!(call),
+                        T,
+                        gemm / gemm,
+                        (
+                            plain,
+                            plain,
+                            m,
+                            n,
+                            k,
+                            minus_one,
+                            at(&rows, steps),
+                            a.ld,
+                            a.stride,
+                            at(steps, columns),
+                            a.ld,
+                            a.stride,
+                            one,
+                            at(&rows, columns),
+                            a.ld,
+                            a.stride
+                        )
+                    )
+                }
+            })
+    }
 }

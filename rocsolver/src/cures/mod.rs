@@ -31,11 +31,10 @@ impl Faults {
         !self.version.is_at_least(3, 34) && n > self.wave_size
     }
 
-    /// Whether `getrf_64` is to serve for a matrix with `rows` in memory. Unlike `getrf` it leaves out
-    /// the kernels for up to 1,024 rows, of which one loses pivots and the other races. It launches
-    /// three for each column instead, so for twice as many rows our panels still cost less.
-    pub(crate) fn has_sound_lu(self, rows: usize) -> bool {
-        self.version.is_at_least(3, 26) && rows > 2048
+    /// Whether there is a `getrf_64`. Unlike `getrf` it leaves out the kernels for up to 1,024 rows, of
+    /// which one loses pivots and the other races.
+    pub(crate) fn has_sound_lu(self) -> bool {
+        self.version.is_at_least(3, 26)
     }
 
     /// Whether `getri` overwrites a column that another wave still reads.

@@ -36,11 +36,7 @@ fn a_cure_is_for_the_versions_and_sizes_that_need_it() {
     assert_eq!(sizes(&|n| faults(35, 32).inverse_races(n)), None);
     assert_eq!(sizes(&|n| faults(36, 32).jacobi_races(n)), Some((11, 58)));
     assert_eq!(sizes(&|n| faults(36, 64).jacobi_races(n)), Some((17, 58)));
-    assert_eq!(
-        sizes(&|n| faults(26, 64).has_sound_lu(n)),
-        Some((2049, 2999))
-    );
-    assert_eq!(sizes(&|n| faults(25, 64).has_sound_lu(n)), None);
+    assert!(faults(26, 64).has_sound_lu() && !faults(25, 64).has_sound_lu());
 }
 
 /// The matrix with `min(i, j) + 1`, which is the triangle of ones times its transpose.
@@ -124,14 +120,14 @@ fn small_waves_factor_and_rotate_in_our_own_steps() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
 fn an_old_version_has_many_rows_eliminated_by_our_kernel() -> Result<()> {
-    let (solver, m) = (solver()?, 2049);
+    let (solver, m) = (solver()?, 8193);
     let mut a = solver
         .stream()
         .upload(&Vec::from_iter((0..m).map(|i| i as f64)))?;
     let pivots = solver.getrf(a.column_major_mut(m, 1)?)?.check()?;
-    assert_eq!(pivots.to_vec()?, [2048]);
+    assert_eq!(pivots.to_vec()?, [8192]);
     assert_near(&a.to_vec()?[1..], |index| {
-        ((index + 1) % 2048) as f64 / 2048.0
+        ((index + 1) % 8192) as f64 / 8192.0
     });
     Ok(())
 }

@@ -106,9 +106,9 @@ fn a_system_with_wide_panels_is_solved() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU: run `cargo xtask test`"]
-fn a_batch_is_pivoted_on_both_sides_of_2048_rows() -> Result<()> {
+fn a_batch_is_pivoted_on_both_sides_of_8192_rows() -> Result<()> {
     let (solver, n) = (solver(), 12);
-    for m in [100, 2048, 2054] {
+    for m in [100, 8192, 8198] {
         let element = |i: usize, j: usize| if i == m - 1 - 3 * j { 4.0f32 } else { 0.0 };
         let mut a = upload(&solver, [m, 2 * n], element)?;
         let pivots = solver
@@ -121,6 +121,21 @@ fn a_batch_is_pivoted_on_both_sides_of_2048_rows() -> Result<()> {
         let wanted = Dense::from_fn(m, 2 * n, |i, j| (4.0 * f64::from(i == j % n)).into());
         assert!(download(&a, m)? == wanted);
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn an_lu_by_halves_solves_its_system() -> Result<()> {
+    let (solver, n, mut random) = (solver(), 530, fastrand::Rng::with_seed(1));
+    let host = Vec::from_iter((0..n * n).map(|_| random.f64() - 0.5));
+    let sums = Vec::from_iter(host.chunks(n).map(|row| row.iter().sum::<f64>()));
+    let (mut a, mut x) = (
+        solver.stream().upload(&host)?,
+        solver.stream().upload(&sums)?,
+    );
+    (solver.gesv(a.row_major_mut(n, n)?, x.row_major_mut(n, 1)?)?).check()?;
+    assert!(x.to_vec()?.iter().all(|x| (x - 1.0).abs() < 1e-9));
     Ok(())
 }
 

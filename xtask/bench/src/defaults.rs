@@ -23,7 +23,7 @@ struct Shapes {
     layers: &'static [[usize; 3]],
     /// The rows and the right-hand sides of a triangular system.
     solve: [usize; 2],
-    /// On both sides of 2,048 rows, up to which the panels are ours.
+    /// On both sides of 1,856 rows, past which rocSOLVER takes wide blocks.
     factors: &'static [usize],
     /// Whether the signal is real, its shape, and the size of the batch.
     transforms: &'static [(bool, &'static [usize], usize)],

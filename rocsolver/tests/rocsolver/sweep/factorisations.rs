@@ -21,7 +21,14 @@ fn getrf<T: Number>(trial: &mut Trial<'_>) {
     getrf_of::<T>(trial, shape);
 }
 
-sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_past_our_panels, long_getrf, super::each_type_and_form(2049));
+sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_past_our_panels, long_getrf, super::each_type_and_form(8193));
+sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_by_halves, large_getrf, super::each_type_and_form(513));
+
+fn large_getrf<T: Number>(trial: &mut Trial<'_>) {
+    let n = trial.case.size;
+    let shape = trial.case.pick([[n, n], [n + 21, n], [n, n + 21]]);
+    getrf_of::<T>(trial, shape);
+}
 
 fn long_getrf<T: Number>(trial: &mut Trial<'_>) {
     let shape = match trial.case.order {
