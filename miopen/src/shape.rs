@@ -25,7 +25,8 @@ pub enum Layout {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape {
     sizes: [usize; MAX_RANK],
-    rank: usize,
+    len: u32,
+    rank: u8,
     layout: Layout,
 }
 
@@ -49,7 +50,8 @@ impl Shape {
         }
         let mut shape = Self {
             sizes: [1; MAX_RANK],
-            rank,
+            len: sizes.iter().product::<usize>() as u32,
+            rank: rank as u8,
             layout: Layout::ChannelsFirst,
         };
         shape.sizes[..rank].copy_from_slice(sizes);
@@ -81,12 +83,12 @@ impl Shape {
             self.around("Shape::reduced", axis)?;
         }
         axes.iter().for_each(|&axis| self.sizes[axis] = 1);
-        Ok(self)
+        Ok(Self::new(self.sizes())?.with_layout(self.layout))
     }
 
     /// The size of each axis.
     pub fn sizes(&self) -> &[usize] {
-        &self.sizes[..self.rank]
+        &self.sizes[..self.rank.into()]
     }
 
     /// The order of the elements.
@@ -95,8 +97,9 @@ impl Shape {
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.sizes.iter().product()
+        self.len as usize
     }
 
     /// Whether an axis has size zero.
@@ -106,7 +109,7 @@ impl Shape {
 
     /// The elements as a row-major block whose middle axis is `axis`.
     pub(crate) fn around(&self, operation: &'static str, axis: usize) -> Result<[usize; 3]> {
-        if axis >= self.rank {
+        if axis >= self.rank.into() {
             return Err(Error::invalid(
                 operation,
                 format_args!("{self} has no axis {axis}"),

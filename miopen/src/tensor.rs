@@ -96,22 +96,28 @@ impl<'a, T: Element> From<TensorMut<'a, T>> for SliceMut<'a, T> {
 /// Views a buffer, a slice of one, or another tensor.
 pub trait AsTensor<'a, T: Element>: Into<Slice<'a, T>> {
     /// Its first `shape.len()` elements, or an error if it has fewer.
+    #[inline]
     fn tensor(self, shape: Shape) -> Result<Tensor<'a, T>> {
         let data = self.into();
-        ensure_fits("tensor", shape, data.len())?;
-        let data = data.slice(..shape.len())?;
-        Ok(Tensor { data, shape })
+        let len = data.len();
+        match data.slice(..shape.len()) {
+            Ok(data) => Ok(Tensor { data, shape }),
+            Err(_) => Err(too_short("tensor", shape, len)),
+        }
     }
 }
 
 /// As [`AsTensor`], for writing.
 pub trait AsTensorMut<'a, T: Element>: Into<SliceMut<'a, T>> {
     /// Its first `shape.len()` elements, or an error if it has fewer.
+    #[inline]
     fn tensor_mut(self, shape: Shape) -> Result<TensorMut<'a, T>> {
         let data = self.into();
-        ensure_fits("tensor_mut", shape, data.len())?;
-        let data = data.slice_mut(..shape.len())?;
-        Ok(TensorMut { data, shape })
+        let len = data.len();
+        match data.slice_mut(..shape.len()) {
+            Ok(data) => Ok(TensorMut { data, shape }),
+            Err(_) => Err(too_short("tensor_mut", shape, len)),
+        }
     }
 }
 
@@ -119,15 +125,11 @@ impl<'a, T: Element, S: Into<Slice<'a, T>>> AsTensor<'a, T> for S {}
 
 impl<'a, T: Element, S: Into<SliceMut<'a, T>>> AsTensorMut<'a, T> for S {}
 
-fn ensure_fits(operation: &'static str, shape: Shape, len: usize) -> Result<()> {
-    if shape.len() > len {
-        let reason = format_args!(
-            "{shape} needs {} elements, but there are {len}",
-            shape.len()
-        );
-        return Err(Error::invalid(operation, reason));
-    }
-    Ok(())
+#[cold]
+fn too_short(operation: &'static str, shape: Shape, len: usize) -> Error {
+    let needed = shape.len();
+    let reason = format_args!("{shape} needs {needed} elements, but there are {len}");
+    Error::invalid(operation, reason)
 }
 
 /// Refuses a vector whose length is not the one that the tensors call for.

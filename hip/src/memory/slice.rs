@@ -78,6 +78,7 @@ impl<'a, T: Pod> Slice<'a, T> {
     }
 
     /// A part of it. A range that leaves the slice is an error.
+    #[inline]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let (start, end) = resolve(&range, self.len)?;
         Ok(Self {
@@ -218,6 +219,7 @@ impl<'a, T: Pod> SliceMut<'a, T> {
     }
 }
 
+#[inline]
 fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Result<(usize, usize)> {
     // Wider than usize, so that a bound of usize::MAX does not wrap.
     let start = match range.start_bound() {

@@ -88,6 +88,7 @@ impl<T: Element> Plan<T> {
 
     /// Convolves `x` with the filter `w`.
     #[doc(alias("miopenConvolutionForward", "miopenConvolutionForwardImmediate"))]
+    #[inline]
     pub fn forward(&self, x: Tensor<'_, T>, w: Tensor<'_, T>, y: TensorMut<'_, T>) -> Result<()> {
         self.run("forward", Pass::Forward, [x, w], y)
     }
@@ -97,6 +98,7 @@ impl<T: Element> Plan<T> {
         "miopenConvolutionBackwardData",
         "miopenConvolutionBackwardDataImmediate"
     ))]
+    #[inline]
     pub fn backward_data(
         &self,
         dy: Tensor<'_, T>,
@@ -111,6 +113,7 @@ impl<T: Element> Plan<T> {
         "miopenConvolutionBackwardWeights",
         "miopenConvolutionBackwardWeightsImmediate"
     ))]
+    #[inline]
     pub fn backward_weights(
         &self,
         dy: Tensor<'_, T>,
