@@ -27,7 +27,8 @@ macro_rules! entry {
 
 /// A failure is kept for the library's first call.
 pub fn load_ahead(library: Library) {
-    if runs_on_hip(library) {
+    // hipBLASLt keeps its kernels in files, and most programs on rocBLAS never come to need it.
+    if runs_on_hip(library) && library != Library::Hipblaslt {
         let _ = library.load();
     }
 }

@@ -111,7 +111,8 @@ fn usual_folders(beside: &Path, name: &str) -> Vec<PathBuf> {
         &format!("../{name}/library"),
         "../../Tensile/library",
     ];
-    let versioned = entries(&beside.join(name)).map(|version| version.join("library"));
+    let own = beside.join(name);
+    let versioned = names_in(&own).map(|version| own.join(version).join("library"));
     fixed
         .iter()
         .map(|folder| beside.join(folder))
@@ -120,20 +121,23 @@ fn usual_folders(beside: &Path, name: &str) -> Vec<PathBuf> {
 }
 
 fn architectures_in(folders: &[PathBuf]) -> BTreeSet<String> {
-    folders
-        .iter()
-        .flat_map(|folder| [folder.clone()].into_iter().chain(entries(folder)))
-        .flat_map(|folder| entries(&folder))
-        .filter_map(|file| architecture_of(file.file_name()?.to_str()?).map(str::to_owned))
-        .collect()
+    let mut found = BTreeSet::new();
+    let mut note = |name: &str| found.extend(architecture_of(name).map(str::to_owned));
+    // A folder has thousands of files, so each is read once.
+    for folder in BTreeSet::from_iter(folders) {
+        for name in names_in(folder) {
+            match name.starts_with("gfx") {
+                true => names_in(&folder.join(name)).for_each(|name| note(&name)),
+                false => note(&name),
+            }
+        }
+    }
+    found
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok())
 }
 
 /// The architecture that a catalogue of kernels is for, if `file` is one.
