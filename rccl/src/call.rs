@@ -58,7 +58,7 @@ pub(crate) enum Operator {
 }
 
 /// Where each rank's bytes lie in an operand.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Parts {
     pub(crate) counts: Vec<usize>,
     pub(crate) offsets: Vec<usize>,
@@ -74,8 +74,8 @@ pub struct Call<'a> {
     pub(crate) count: usize,
     /// The root, or the other end.
     pub(crate) peer: usize,
-    /// For sending and for receiving.
-    pub(crate) parts: [Parts; 2],
+    /// For sending and for receiving, if they are uneven.
+    pub(crate) parts: Option<Box<[Parts; 2]>>,
     source: Option<Slice<'a, u8>>,
     /// Stands in for a source that the call overwrites.
     pub(crate) copied_source: Option<Buffer<u8>>,
@@ -83,7 +83,7 @@ pub struct Call<'a> {
     pub(crate) target: Option<Slice<'a, u8>>,
     factor: Option<Slice<'a, u8>>,
     pub(crate) bias: Option<Bias<'a>>,
-    widened: Option<Widened>,
+    widened: Option<Box<Widened>>,
     placed: Cell<Option<Placed>>,
 }
 
@@ -113,6 +113,7 @@ impl<'a> Call<'a> {
     ///
     /// `target` comes from an exclusive borrow for `'a`. By the time that the call is launched,
     /// the operands have the lengths and the overlap that RCCL asks of this kind and count.
+    #[inline]
     pub(crate) unsafe fn new<T: Pod>(
         on: &'a Rank,
         kind: Kind,
@@ -127,7 +128,7 @@ impl<'a> Call<'a> {
             operator: Operator::Builtin(ncclRedOp_t::ncclSum),
             count: count * size_of::<T>(),
             peer: 0,
-            parts: Default::default(),
+            parts: None,
             source: source.map(Slice::as_bytes),
             copied_source: None,
             target: target.map(Slice::as_bytes),
@@ -141,6 +142,7 @@ impl<'a> Call<'a> {
         Ok(call)
     }
 
+    #[inline]
     fn ensure_on_device(&self, operand: Option<Slice<'_, u8>>) -> Result<()> {
         let (rank, ours) = (self.on.rank, self.on.device());
         match operand.and_then(|operand| operand.device()) {
@@ -152,6 +154,7 @@ impl<'a> Call<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn with_peer(mut self, peer: usize) -> Result<Self> {
         let rank_count = self.on.rank_count;
         if peer >= rank_count {
@@ -163,6 +166,7 @@ impl<'a> Call<'a> {
     }
 
     /// Takes the bytes as elements of `T` from now on.
+    #[inline]
     pub(crate) fn reducing<T: Element>(mut self, reduction: Reduction<'a, T>) -> Result<Self> {
         if let Some((flavor, _)) = T::FP8 {
             ensure_flavor(self.kind.name(), flavor, self.on.device())?;
@@ -222,14 +226,14 @@ impl<'a> Call<'a> {
             let wide = decode(factor.to_ne_bytes()[0]);
             *factor = bytemuck::cast([wide, 0.0]);
         }
-        self.widened = Some(Widened {
+        self.widened = Some(Box::new(Widened {
             factor: copy(self.factor)?,
             target: self
                 .target
                 .map(|target| widening.room_for(target))
                 .transpose()?,
             widening,
-        });
+        }));
         Ok(())
     }
 
@@ -322,7 +326,10 @@ impl<'a> Call<'a> {
     unsafe fn issue_with(&self, op: ncclRedOp_t, placed: Placed, comm: ncclComm_t) -> Result<()> {
         let Placed { source: from, target: to, bias, stream, .. } = placed;
         let (n, ty, peer) = (self.count, self.datatype, self.peer as c_int);
-        let [sent, received] = &self.parts;
+        let side = |index: usize| match &self.parts {
+            Some(parts) => (parts[index].counts.as_ptr(), parts[index].offsets.as_ptr()),
+            None => (ptr::null(), ptr::null()),
+        };
         // SAFETY: the caller's promise, and that of `new` for the lengths. The peer is a rank.
         unsafe {
             match self.kind {
@@ -338,9 +345,7 @@ impl<'a> Call<'a> {
                 Kind::Scatter => call!(ncclScatter(from, to, n, ty, peer, comm, stream)),
                 Kind::AllToAll => call!(ncclAllToAll(from, to, n, ty, comm, stream)),
                 Kind::AllToAllUneven => call!(ncclAllToAllv(
-                    from, sent.counts.as_ptr(), sent.offsets.as_ptr(),
-                    to, received.counts.as_ptr(), received.offsets.as_ptr(),
-                    ty, comm, stream,
+                    from, side(0).0, side(0).1, to, side(1).0, side(1).1, ty, comm, stream,
                 )),
                 Kind::Send => call!(ncclSend(from, n, ty, peer, comm, stream)),
                 Kind::Receive => call!(ncclRecv(to, n, ty, peer, comm, stream)),

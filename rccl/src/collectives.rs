@@ -238,7 +238,7 @@ pub trait Collectives<'a>: sealed::Issuer<'a> {
         }
         // SAFETY: the target is exclusive, and each operand is the sum of its parts.
         let mut call = unsafe { Call::new(on, kind, 0, Some(source), Some(target)) }?;
-        call.parts = parts;
+        call.parts = Some(Box::new(parts));
         self.issue(call)
     }
 
@@ -263,6 +263,7 @@ pub trait Collectives<'a>: sealed::Issuer<'a> {
 }
 
 /// How many times RCCL's count the source and the target are on this rank. 0 if it has none.
+#[inline]
 fn multiples(on: &Rank, kind: Kind, root: Option<usize>) -> [usize; 2] {
     let (all, here) = (on.rank_count, usize::from(root == Some(on.rank)));
     match kind {
@@ -277,6 +278,7 @@ fn multiples(on: &Rank, kind: Kind, root: Option<usize>) -> [usize; 2] {
     }
 }
 
+#[inline]
 fn part_length(kind: Kind, len: usize, parts: usize) -> Result<usize> {
     if !len.is_multiple_of(parts) {
         let reason = format_args!("{len} elements do not make {parts} equal parts");
@@ -286,6 +288,7 @@ fn part_length(kind: Kind, len: usize, parts: usize) -> Result<usize> {
 }
 
 /// A collective from one buffer to another.
+#[inline]
 fn apart<'a, T: Pod>(
     on: &'a Rank,
     kind: Kind,
@@ -319,6 +322,7 @@ fn apart<'a, T: Pod>(
 }
 
 /// A collective within one buffer.
+#[inline]
 fn in_place<'a, T: Pod>(
     on: &'a Rank,
     kind: Kind,

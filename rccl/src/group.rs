@@ -94,6 +94,7 @@ impl<'a> Issuer<'a> for Member<'_, 'a> {
         &self.communicator.0
     }
 
+    #[inline]
     fn issue(self, call: Call<'a>) -> Result<()> {
         self.group.calls.push(call);
         Ok(())

@@ -107,6 +107,7 @@ impl Handle {
         }
     }
 
+    #[inline]
     pub(crate) fn lock(&self) -> Result<Locked<'_>> {
         hip::ensure_callable()?;
         let locked = self.lock_anyway();
@@ -114,8 +115,17 @@ impl Handle {
     }
 
     /// Fails if it has been aborted or is about to be. The error is for the program.
+    #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         hip::ensure_callable()?;
+        let is_ailing = self.health.has_failed()
+            || self.household.is_aborted()
+            || self.comparison.get().is_some_and(Comparison::has_dissent);
+        if is_ailing { self.diagnose() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn diagnose(&self) -> Result<()> {
         if let Err(dissent) = self.check_peers() {
             self.health.fail(&dissent);
         }
@@ -124,11 +134,13 @@ impl Handle {
 
     fn check_peers(&self) -> Result<()> {
         // Read first, since a rank that finds a difference says so before it aborts.
-        let neighbours = self.household.check();
-        self.comparison
-            .get()
-            .map_or(Ok(()), Comparison::check)
-            .and(neighbours)
+        let is_aborted = self.household.is_aborted();
+        self.comparison.get().map_or(Ok(()), Comparison::check)?;
+        if is_aborted {
+            Err(Error::Aborted)
+        } else {
+            Ok(())
+        }
     }
 
     /// The watchdog's round, which aborts queued work that is overdue or in vain. It never waits.

@@ -182,10 +182,12 @@ fn enqueue(
 
 fn issue(calls: &[Call<'_>], deadline: &Deadline, estimate: Option<&Cell<f32>>) -> Result<()> {
     // One order for all threads, so that two groups cannot hold each other up.
-    let mut handles: Few<&Handle> = calls.iter().map(|call| &**call.on.handle).collect();
+    let (mut handles, mut locks) = (Few::<&Handle>::new(), Few::new());
+    calls.iter().for_each(|call| handles.push(&call.on.handle));
     handles.sort_unstable_by_key(|handle| ptr::from_ref(*handle));
-    handles.dedup_by_key(|handle| ptr::from_ref(*handle));
-    let mut locks = (handles.into_iter().map(Handle::lock)).collect::<Result<Few<_>>>()?;
+    for same in handles.chunk_by(|a, b| ptr::eq(*a, *b)) {
+        locks.push(same[0].lock()?);
+    }
     for call in calls {
         let own = locks
             .iter_mut()

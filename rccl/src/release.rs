@@ -13,9 +13,9 @@ use std::time::Duration;
 use hip::{Device, Event, Stream};
 use rccl_sys::ncclComm_t;
 
+use crate::Result;
 use crate::config::Settings;
 use crate::lock::lock;
-use crate::{Error, Result};
 
 /// How long an abort waits for the other ranks in the process to stop queuing work. Only one that
 /// is lent out by `with_raw` takes more than a round of the watchdog.
@@ -44,7 +44,7 @@ impl Household {
         static ALL: Mutex<Vec<Weak<Household>>> = Mutex::new(Vec::new());
         let mut all = lock(&ALL);
         all.retain(|known| known.strong_count() > 0);
-        let is_it = |known: &Arc<Self>| known.name == name && known.check().is_ok();
+        let is_it = |known: &Arc<Self>| known.name == name && !known.is_aborted();
         let known = all.iter().filter_map(Weak::upgrade).find(is_it);
         let household = known.unwrap_or_else(|| {
             let new = Arc::new(Self {
@@ -58,12 +58,9 @@ impl Household {
         household
     }
 
-    /// Fails once any of them has been aborted.
-    pub(crate) fn check(&self) -> Result<()> {
-        match self.is_aborted.load(SeqCst) {
-            true => Err(Error::Aborted),
-            false => Ok(()),
-        }
+    /// Whether any of them has been aborted.
+    pub(crate) fn is_aborted(&self) -> bool {
+        self.is_aborted.load(SeqCst)
     }
 
     fn is_single(&self) -> bool {

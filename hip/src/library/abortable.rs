@@ -9,7 +9,7 @@ use crate::id::{Id, new_id};
 use crate::raw_event::RawEvent;
 use crate::runtime::lock;
 use crate::stream::{Queue, open_streams};
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result, Stream};
 
 /// A series of operations that other processes take part in and that may be cut short, such as a
 /// communicator's collectives. Clones name the same series.
@@ -40,6 +40,8 @@ struct Progress {
     count: u64,
     /// Stays put until it is reached.
     watched: Option<Mark>,
+    /// When the watch of that one began.
+    since: Option<Instant>,
     /// Moves on with each later operation.
     latest: Option<Mark>,
     spare: Option<RawEvent>,
@@ -49,7 +51,6 @@ struct Progress {
 #[derive(Debug)]
 struct Mark {
     number: u64,
-    since: Instant,
     stream: Arc<Queue>,
     event: RawEvent,
 }
@@ -92,12 +93,11 @@ impl Abortable {
     fn catch_up(&self, progress: &mut Progress) -> Result<Option<Duration>> {
         while let Some(mark) = progress.watched.as_ref().filter(|_| !self.has_failed()) {
             if mark.stream.while_open(|_| mark.event.is_done())? == Some(false) {
-                return Ok(Some(mark.since.elapsed()));
+                return Ok(progress.since.map(|since| since.elapsed()));
             }
             self.0.whole.store(mark.number, SeqCst);
             progress.spare = progress.watched.take().map(|mark| mark.event);
-            let since = Instant::now();
-            progress.watched = progress.latest.take().map(|mark| Mark { since, ..mark });
+            (progress.watched, progress.since) = (progress.latest.take(), Some(Instant::now()));
         }
         Ok(None)
     }
@@ -125,6 +125,7 @@ impl Abortable {
     }
 
     /// Whether it has failed. A graph's launch that goes wrong half way makes it fail too.
+    #[inline]
     pub fn has_failed(&self) -> bool {
         self.0.failure.get().is_some()
     }
@@ -136,25 +137,26 @@ impl Abortable {
         }
     }
 
-    /// Adds an operation that ends at the present end of `stream`, and returns its number.
-    pub(crate) fn add(&self, stream: &Arc<Queue>) -> Result<u64> {
+    /// Adds an operation that ends at the present end of `stream`, and returns its number. The
+    /// stream's GPU is current.
+    pub(crate) fn add(&self, stream: &Stream) -> Result<u64> {
         let progress = &mut *lock(&self.0.progress);
         let reused = progress.latest.take().map(|mark| mark.event);
         let event = reused.or(progress.spare.take());
         let event = event.map_or_else(RawEvent::untimed, Ok)?;
-        stream.record(&event)?;
+        // SAFETY: the stream is live, and the event is asked only while its queue is open.
+        unsafe { event.record(stream.as_raw())? };
         progress.count += 1;
         let mark = Mark {
             number: progress.count,
-            since: Instant::now(),
-            stream: stream.clone(),
+            stream: stream.queue().clone(),
             event,
         };
         if self.has_failed() {
             self.raise_alarms([&mark].into_iter());
         }
         match progress.watched {
-            None => progress.watched = Some(mark),
+            None => (progress.watched, progress.since) = (Some(mark), Some(Instant::now())),
             Some(_) => progress.latest = Some(mark),
         }
         Ok(progress.count)

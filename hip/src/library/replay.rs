@@ -53,13 +53,13 @@ impl Op<'_> {
     }
 }
 
-/// Adds an operation that ends at the present end of `stream`.
+/// Adds an operation that ends at the present end of `stream`, whose GPU is current.
 pub(crate) fn add<'a>(
     series: &Abortable,
     stream: &Stream,
     targets: impl Iterator<Item = (&'a Arc<Allocation>, Range<usize>)>,
 ) -> Result<()> {
-    let operation = series.add(stream.queue())?;
+    let operation = series.add(stream)?;
     targets.for_each(|(allocation, addresses)| allocation.doubt(series, operation, addresses));
     Ok(())
 }

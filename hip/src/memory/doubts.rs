@@ -22,6 +22,11 @@ impl Doubts {
     }
 
     pub(super) fn add(&mut self, series: &Abortable, operation: u64, addresses: Range<usize>) {
+        let is_same = |doubt: &&mut Doubt| doubt.series.is(series) && doubt.addresses == addresses;
+        if let Some(earlier) = self.0.iter_mut().find(is_same) {
+            earlier.operation = operation;
+            return;
+        }
         self.cut_out(&addresses, |doubt| doubt.series.is(series));
         let series = series.clone();
         self.0.push(Doubt {
@@ -35,6 +40,9 @@ impl Doubts {
     pub(super) fn admit(&mut self, access: Access, addresses: Range<usize>) -> Result<()> {
         let verdict = |doubt: &Doubt| doubt.series.is_whole(doubt.operation);
         self.0.retain(|doubt| !matches!(verdict(doubt), Ok(true)));
+        if !self.0.iter().any(|doubt| doubt.series.has_failed()) {
+            return Ok(());
+        }
         if access == Access::Write {
             self.cut_out(&addresses, |doubt| verdict(doubt).is_err());
         }

@@ -32,6 +32,7 @@ pub(crate) struct Board {
     memory: MmapRaw,
     rank: usize,
     rank_count: usize,
+    ring_sizes: [usize; 2],
 }
 
 /// One rank's claims in one lane. Only that rank writes it.
@@ -64,6 +65,7 @@ impl Board {
             memory: MmapOptions::new().len(bytes).map_raw(file)?,
             rank,
             rank_count,
+            ring_sizes: [collective, message],
         })
     }
 
@@ -74,7 +76,7 @@ impl Board {
     }
 
     fn ring(&self, rank: usize, lane: Lane) -> Ring<'_> {
-        let [collective, message] = ring_sizes(self.rank_count);
+        let [collective, message] = self.ring_sizes;
         let (offset, size) = match lane {
             Lane::Collective => (0, collective),
             Lane::To(peer) => (collective + 2 * peer * message, message),
@@ -141,12 +143,17 @@ impl Board {
         }
     }
 
-    /// Fails once any rank has found a difference.
+    /// Whether any rank has found a difference.
+    pub(super) fn has_dissent(&self) -> bool {
+        self.words()[0].load(Acquire) == DISSENT
+    }
+
+    /// Fails once one has.
     pub(super) fn check(&self) -> Result<()> {
-        let words = self.words();
-        if words[0].load(Acquire) != DISSENT {
+        if !self.has_dissent() {
             return Ok(());
         }
+        let words = self.words();
         let [finder, peer, lane] = load(&words[1..]).map(|word| word as usize);
         if peer != self.rank {
             return Err(Error::Aborted);

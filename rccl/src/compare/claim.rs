@@ -82,7 +82,8 @@ pub(crate) fn claims_of<'a>(
             _ => (true, true),
         };
         for peer in peers.filter(|&peer| peer != call.on.rank) {
-            let count = |side: usize| *call.parts[side].counts.get(peer).unwrap_or(&call.count);
+            let parts = call.parts.as_deref();
+            let count = |side: usize| parts.map_or(call.count, |it| it[side].counts[peer]);
             if sends {
                 claim(Lane::To(peer), count(0), 0);
             }

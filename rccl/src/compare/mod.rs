@@ -30,7 +30,12 @@ impl Comparison {
         Ok(board.flatten().map_or(Self::ByExchange, Self::OnBoard))
     }
 
-    /// Fails if another rank has found that the calls differ.
+    /// Whether another rank has found that the calls differ.
+    pub(crate) fn has_dissent(&self) -> bool {
+        matches!(self, Self::OnBoard(board) if board.has_dissent())
+    }
+
+    /// Fails if one has.
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::OnBoard(board) => board.check(),
@@ -51,7 +56,7 @@ pub(crate) fn with_peers(
     for (rank, claims) in ranks {
         match rank.handle.comparison.get() {
             Some(Comparison::OnBoard(board)) => {
-                on_boards.extend(claims.iter().map(|&claim| (*rank, board, claim)));
+                (claims.iter()).for_each(|&claim| on_boards.push((*rank, board, claim)));
             }
             Some(Comparison::ByExchange) => exchanged.push((*rank, &claims[..])),
             _ => {}
@@ -66,7 +71,7 @@ pub(crate) fn with_peers(
         pause()?;
         left = post_all(&left)?;
     }
-    for (rank, board, claim) in on_boards {
+    for (rank, board, claim) in &on_boards {
         while may_wait
             && rank.handle.settings.config.waits_for_peers
             && !board.is_settled(claim.lane)
@@ -74,7 +79,10 @@ pub(crate) fn with_peers(
             pause()?;
         }
     }
-    exchange::compare(&exchanged, deadline)
+    match exchanged.is_empty() {
+        true => Ok(()),
+        false => exchange::compare(&exchanged, deadline),
+    }
 }
 
 type Posting<'a> = (&'a Rank, &'a Board, Claim);
