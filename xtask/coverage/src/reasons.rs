@@ -14,6 +14,11 @@ impl Reason {
     pub(crate) fn generic_function(&self) -> Option<&str> {
         self.text.strip_prefix("twin of ")
     }
+
+    /// Whether it is for functions that are reached, and says why no test can run them.
+    pub(crate) fn excuses_tests(&self) -> bool {
+        self.text.starts_with("not run: ")
+    }
 }
 
 /// A reason starts at the margin, and the patterns that it covers are indented below it.

@@ -66,6 +66,7 @@ impl Report {
             let row = report.rows.entry(function.library.clone()).or_default();
             let reason = reasons.iter().find(|reason| reason.pattern.matches(name));
             let routine = twins.routine(name);
+            let is_excused = reason.is_some_and(Reason::excuses_tests);
             row.bound += 1;
             if is_reached(name) {
                 row.reached += 1;
@@ -74,11 +75,18 @@ impl Report {
                 }
                 if run.contains(name) {
                     row.run += 1;
-                } else if calls.is_some() {
+                } else if calls.is_some() && !is_excused {
                     fault(format!("{name} is reached, but no test runs it that way"));
                 }
-                if let Some(Reason { pattern, .. }) = reason {
-                    fault(format!("{name} is reached, yet `{pattern}` leaves it out"));
+                match reason {
+                    Some(Reason { text, .. }) if is_excused && !run.contains(name) => {
+                        let names = row.left_out.entry(text.clone()).or_default();
+                        names.push(name.clone());
+                    }
+                    Some(Reason { pattern, .. }) => {
+                        fault(format!("{name} is reached, yet `{pattern}` leaves it out"));
+                    }
+                    None => {}
                 }
                 continue;
             }
@@ -98,9 +106,9 @@ impl Report {
             }
             let why = match reason {
                 _ if function.is_deprecated => "deprecated",
-                Some(reason) => &reason.text,
+                Some(reason) if !is_excused => &reason.text,
                 None if has_reached_twin => "a twin for another type or width of sizes is reached",
-                None => {
+                _ => {
                     fault(format!("{name} is neither reached nor explained"));
                     UNEXPLAINED
                 }
@@ -186,6 +194,21 @@ mod tests {
         ];
         assert_eq!(report("why\n  t* gone", &trace).faults, expected);
         assert!(reasons::parse("  orphan").is_err());
+    }
+
+    #[test]
+    fn only_a_function_that_is_reached_and_not_run_can_be_excused() {
+        let excusing = |names| format!("not run: too new\n  {names}\n{REASONS}");
+        let excused = report(&excusing("called"), TRACE);
+        let row = &excused.rows["Hip"];
+        assert_eq!((row.reached, row.run, excused.faults.len()), (3, 2, 0));
+        assert_eq!(row.left_out["not run: too new"], ["called"]);
+        let expected = [
+            "tabled is reached, yet `tabled` leaves it out",
+            "tested is neither reached nor explained",
+        ];
+        let faults = report(&excusing("called tabled tested"), TRACE).faults;
+        assert_eq!(faults, expected);
     }
 
     #[test]
