@@ -5,6 +5,7 @@ use miopen_sys::miopenBatchNormMode_t;
 
 use crate::cures::normalization as cured;
 use crate::descriptor::{ONE, TensorDescriptor, ZERO};
+use crate::normalization::Kind;
 use crate::tensor::ensure_len;
 use crate::{
     Affine, AffineBackward, Dnn, Element, Error, FrozenNorm, Layout, Result, Shape, Statistics,
@@ -126,7 +127,7 @@ impl Dnn {
             let reason = format_args!("x is {}, and one value has no variance", x.shape);
             return Err(Error::invalid(NAME, reason));
         }
-        let mut saved = Statistics::new(self.stream(), x.shape, None, channels)?;
+        let mut saved = Statistics::new(self.stream(), x.shape, Kind::Batch, channels)?;
         if x.shape.is_empty() {
             return Ok(saved);
         }
@@ -146,11 +147,8 @@ impl Dnn {
         dx: TensorMut<'_, T>,
     ) -> Result<()> {
         const NAME: &str = "batch_norm_backward";
-        if saved.first_axis.is_some() {
-            return Err(Error::invalid(
-                NAME,
-                "the statistics are a layer normalisation's",
-            ));
+        if saved.kind != Kind::Batch {
+            return Err(saved.misused(NAME));
         }
         saved.ensure_shapes(NAME, [x.shape, dy.shape, dx.shape])?;
         affine.ensure_len(NAME, saved.mean.len())?;

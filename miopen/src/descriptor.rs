@@ -74,10 +74,18 @@ impl TensorDescriptor {
 
     /// Row-major, for up to eight axes.
     pub(crate) fn packed(element: miopenDataType_t, sizes: &[usize]) -> Result<Self> {
-        let (this, mut narrow, mut strides) = (Self::unset()?, [0; 8], [0; 8]);
+        let after = |axis: usize| sizes.iter().skip(axis + 1).product::<usize>() as c_int;
+        Self::strided(element, sizes, std::array::from_fn(after))
+    }
+
+    pub(crate) fn strided(
+        element: miopenDataType_t,
+        sizes: &[usize],
+        strides: [c_int; 8],
+    ) -> Result<Self> {
+        let (this, mut narrow) = (Self::unset()?, [0; 8]);
         for (axis, &size) in sizes.iter().enumerate() {
             narrow[axis] = size as c_int;
-            strides[axis] = sizes[axis + 1..].iter().product::<usize>() as c_int;
         }
         // SAFETY: MIOpen reads a size and a stride for each axis.
         unsafe {

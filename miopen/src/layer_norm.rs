@@ -1,6 +1,7 @@
 //! Normalising each sample over its last axes.
 
 use crate::cures::normalization as cured;
+use crate::normalization::Kind;
 use crate::{
     Affine, AffineBackward, Dnn, Element, Error, ErrorKind, Layout, Result, Shape, Statistics,
     Tensor, TensorMut,
@@ -34,7 +35,7 @@ impl Dnn {
         let [rows, columns] = matrix(NAME, x.shape, first_axis)?;
         y.shape.ensure(NAME, "y", x.shape)?;
         affine.ensure_len(NAME, columns)?;
-        let mut saved = Statistics::new(self.stream(), x.shape, Some(first_axis), rows)?;
+        let mut saved = Statistics::new(self.stream(), x.shape, Kind::Layer { first_axis }, rows)?;
         if x.shape.is_empty() {
             return Ok(saved);
         }
@@ -53,11 +54,8 @@ impl Dnn {
         dx: TensorMut<'_, T>,
     ) -> Result<()> {
         const NAME: &str = "layer_norm_backward";
-        let Some(first_axis) = saved.first_axis else {
-            return Err(Error::invalid(
-                NAME,
-                "the statistics are a batch normalisation's",
-            ));
+        let Kind::Layer { first_axis } = saved.kind else {
+            return Err(saved.misused(NAME));
         };
         saved.ensure_shapes(NAME, [x.shape, dy.shape, dx.shape])?;
         let [_, columns] = matrix(NAME, x.shape, first_axis)?;

@@ -1,10 +1,10 @@
-//! The operands that batch and layer normalisation share.
+//! The operands that batch, layer and group normalisation share.
 
 use hip::{Buffer, Slice, SliceMut, Stream};
 
 use crate::cures::normalization::Moments;
 use crate::tensor::ensure_len;
-use crate::{Element, Result, Shape};
+use crate::{Element, Error, Result, Shape};
 
 /// The learned part of a normalisation: `y = scale * normalised + bias`.
 #[derive(Clone, Copy, Debug)]
@@ -63,12 +63,18 @@ impl<'a, T: Element> AffineBackward<'a, T> {
     }
 }
 
-/// What a normalisation measured in each channel or row, which its backward pass needs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Batch,
+    Layer { first_axis: usize },
+    Group,
+}
+
+/// What a normalisation measured in each channel, row or group, which its backward pass needs.
 #[derive(Debug)]
 pub struct Statistics<T: Element> {
     pub(crate) x: Shape,
-    /// A layer normalisation's first axis, and `None` for a batch normalisation.
-    pub(crate) first_axis: Option<usize>,
+    pub(crate) kind: Kind,
     pub(crate) mean: Buffer<T>,
     pub(crate) inverse_deviation: Buffer<T>,
     /// The same two, with more precision than `T` has.
@@ -76,19 +82,14 @@ pub struct Statistics<T: Element> {
 }
 
 impl<T: Element> Statistics<T> {
-    pub(crate) fn new(
-        stream: &Stream,
-        x: Shape,
-        first_axis: Option<usize>,
-        len: usize,
-    ) -> Result<Self> {
+    pub(crate) fn new(stream: &Stream, x: Shape, kind: Kind, len: usize) -> Result<Self> {
         let vector = || match x.is_empty() {
             true => stream.zeros(len),
             false => stream.alloc(len),
         };
         Ok(Self {
             x,
-            first_axis,
+            kind,
             mean: vector()?,
             inverse_deviation: vector()?,
             moments: stream.alloc(len)?,
@@ -103,6 +104,19 @@ impl<T: Element> Statistics<T> {
     /// `1 / sqrt(variance + epsilon)`
     pub fn inverse_deviation(&self) -> &Buffer<T> {
         &self.inverse_deviation
+    }
+
+    /// The error of another normalisation's backward pass.
+    pub(crate) fn misused(&self, operation: &'static str) -> Error {
+        let kind = match self.kind {
+            Kind::Batch => "batch",
+            Kind::Layer { .. } => "layer",
+            Kind::Group => "group",
+        };
+        Error::invalid(
+            operation,
+            format_args!("the statistics are a {kind} normalisation's"),
+        )
     }
 
     pub(crate) fn ensure_shapes(

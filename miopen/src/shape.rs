@@ -86,6 +86,13 @@ impl Shape {
         Ok(Self::new(self.sizes())?.with_layout(self.layout))
     }
 
+    /// The same with another size of one axis.
+    pub fn resized(mut self, axis: usize, size: usize) -> Result<Self> {
+        self.around("Shape::resized", axis)?;
+        self.sizes[axis] = size;
+        Ok(Self::new(self.sizes())?.with_layout(self.layout))
+    }
+
     /// The size of each axis.
     pub fn sizes(&self) -> &[usize] {
         &self.sizes[..self.rank.into()]
@@ -105,6 +112,14 @@ impl Shape {
     /// Whether an axis has size zero.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The distance between neighbours on each axis, for a shape that is not empty.
+    pub(crate) fn strides(&self) -> [i32; MAX_RANK] {
+        std::array::from_fn(|axis| match axis < self.rank.into() {
+            true => self.around("", axis).map_or(0, |[.., after]| after as i32),
+            false => 0,
+        })
     }
 
     /// The elements as a row-major block whose middle axis is `axis`.

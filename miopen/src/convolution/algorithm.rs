@@ -48,8 +48,13 @@ pub enum Method {
 pub enum Search {
     /// Times each algorithm as it is.
     Quick,
-    /// Also tunes each algorithm's parameters, which can take many minutes.
+    /// Also tunes each algorithm's parameters, which can take many minutes. Parameters that
+    /// MIOpen's databases have for the problem are taken as they are.
     Exhaustive,
+    /// Tunes those too, and replaces the user's records, as is worth doing after a change of driver
+    /// or of clocks. It needs ROCm 7.2.
+    #[doc(alias("miopenSetTuningPolicy", "MIOPEN_FIND_ENFORCE"))]
+    Retune,
 }
 
 /// The number of the reference solver's forward pass. Its other two follow.

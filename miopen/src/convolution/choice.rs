@@ -5,7 +5,7 @@ use std::time::Duration;
 use hip::Stream;
 use hip::library::refuse_capture;
 
-use super::search::{Options, Solution, describe};
+use super::search::{Options, Solution, describe, kernel_time};
 use super::{Algorithm, Pass, Plan, Search};
 use crate::cures::convolution as cured;
 use crate::{AsTensor, AsTensorMut, Element, Error, Layout, Result, Tensor, TensorMut};
@@ -289,8 +289,19 @@ impl<T: Element> Plan<T> {
             let Ok(algorithm) = self.compile_first(pass, &[listed]) else {
                 continue;
             };
-            let run = || self.run_with(pass, algorithm, None, inputs, output.reborrow());
-            let time = Some(time_of(self.dnn.stream(), run)?);
+            let mut run = || self.run_with(pass, algorithm, None, inputs, output.reborrow());
+            let time = match (&self.problem, self.widened_for(pass, &algorithm)) {
+                // By MIOpen's own clock, as in its searches, once a first run has loaded the kernels.
+                (Some(problem), None) => {
+                    run()?;
+                    let (output, bytes) = (output.reborrow(), algorithm.workspace_bytes);
+                    // SAFETY: the handle is locked, and the operands are the pass's and the algorithm's.
+                    self.submit(inputs, output, bytes, None, |handle, operands| unsafe {
+                        kernel_time(handle, || problem.run(handle, pass, operands, algorithm.id))
+                    })?
+                }
+                _ => Some(time_of(self.dnn.stream(), run)?),
+            };
             timed.push((Algorithm { time, ..algorithm }, None));
         }
         Ok(timed)

@@ -1,11 +1,13 @@
 //! Timing the algorithms, through the one interface of MIOpen's that says which solver took how long.
 
 use std::ffi::c_void;
+use std::time::Duration;
 use std::{env, ptr};
 
 use miopen_sys::{
     miopenConvSolution_t, miopenConvolutionFindMode_t as Mode, miopenHandle_t,
     miopenProblemDirection_t as Direction, miopenTensorArgumentId_t as Id,
+    miopenTuningPolicy_t as Policy,
 };
 
 use super::problem::{MAX_SOLUTIONS, Operands, Problem};
@@ -95,7 +97,7 @@ impl Problem {
             )?;
             call!(miopenSetFindOptionTuning(
                 options.raw,
-                (wanted.search == Search::Exhaustive).into()
+                (wanted.search != Search::Quick).into()
             ))?;
             if wanted.keeps_kernels {
                 call!(miopenSetFindOptionAttachBinaries(options.raw, 1))?;
@@ -112,18 +114,64 @@ impl Problem {
                     address
                 ))?;
             }
-            call!(miopenFindSolutions(
-                handle,
-                problem.raw,
-                options.raw,
-                solutions.as_mut_ptr(),
-                &raw mut count,
-                MAX_SOLUTIONS
-            ))?;
+            let mut find = || {
+                call!(miopenFindSolutions(
+                    handle,
+                    problem.raw,
+                    options.raw,
+                    solutions.as_mut_ptr(),
+                    &raw mut count,
+                    MAX_SOLUTIONS
+                ))
+            };
+            match wanted.search {
+                Search::Retune => ignoring_records(handle, find)?,
+                Search::Quick | Search::Exhaustive => find()?,
+            }
             let adopt = |&raw| Descriptor::adopt(raw, miopen_sys::miopenDestroySolution);
             Ok(solutions.iter().take(count).map(adopt).collect())
         }
     }
+}
+
+/// Runs a search that tunes anew, and leaves the handle's policy as it was.
+///
+/// # Safety
+///
+/// The handle is live and locked.
+unsafe fn ignoring_records(
+    handle: miopenHandle_t,
+    search: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let mut before = Policy::miopenTuningPolicyNone;
+    // SAFETY: the caller's promise, and MIOpen writes one policy.
+    unsafe {
+        call!(miopenGetTuningPolicy(handle, &raw mut before))?;
+        call!(miopenSetTuningPolicy(
+            handle,
+            Policy::miopenTuningPolicySearchDbUpdate
+        ))?;
+        search().and(call!(miopenSetTuningPolicy(handle, before)))
+    }
+}
+
+/// The time of the kernels that one call of MIOpen's runs, without the gaps between them. It waits.
+///
+/// # Safety
+///
+/// The handle is live and locked.
+pub(super) unsafe fn kernel_time(
+    handle: miopenHandle_t,
+    run: impl FnOnce() -> Result<()>,
+) -> Result<Option<Duration>> {
+    let mut milliseconds = 0.0;
+    // SAFETY: the caller's promise, and MIOpen writes one number.
+    unsafe {
+        call!(miopenEnableProfiling(handle, true))?;
+        let timed = run().and_then(|()| call!(miopenGetKernelTime(handle, &raw mut milliseconds)));
+        timed.and(call!(miopenEnableProfiling(handle, false)))?;
+    }
+    Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).ok())
 }
 
 pub(super) fn describe(solution: &Solution) -> Result<Algorithm> {

@@ -20,15 +20,29 @@ pub(crate) mod dropout;
 pub(crate) mod epilogue;
 pub(crate) mod extremes;
 pub(crate) mod flags;
+pub(crate) mod gating;
+pub(crate) mod groups;
 pub(crate) mod inference;
+pub(crate) mod joining;
+pub(crate) mod margin;
+mod newer;
 pub(crate) mod normalization;
 pub(crate) mod pooling;
+pub(crate) mod prelu;
 pub(crate) mod recurrent;
+pub(crate) mod response;
 pub(crate) mod rotary;
+pub(crate) mod selection;
 pub(crate) mod softmax;
 pub(crate) mod sums;
 mod teams;
 pub(crate) mod transposition;
 mod widening;
 
+pub(crate) use newer::try_newer_kernel;
 pub(crate) use widening::{is_bf16, is_f32};
+
+/// A thread for each of `len` elements.
+fn thread_each(len: usize) -> hip::Grid {
+    hip::Grid::new(len.div_ceil(256), 256)
+}

@@ -11,6 +11,7 @@ use crate::{Affine, AffineBackward, Element, Result, Running, Statistics, Tensor
 
 static KERNELS: Kernels = Kernels::new(concat!(
     include_str!("teams.hip"),
+    include_str!("moments.hip"),
     include_str!("normalization.hip")
 ));
 

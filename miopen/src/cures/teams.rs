@@ -44,7 +44,13 @@ impl Teams {
     }
 
     pub(super) fn grid(self) -> Grid {
-        Grid::new(self.groups.div_ceil(THREADS / self.size), THREADS)
+        self.grid_for(1)
+    }
+
+    /// With a second axis, over which the kernel loops to reach all of the samples.
+    pub(super) fn grid_for(self, samples: usize) -> Grid {
+        let blocks = self.groups.div_ceil(THREADS / self.size);
+        Grid::new([blocks, samples.min(u16::MAX.into())], THREADS)
     }
 }
 
@@ -52,7 +58,7 @@ impl Teams {
 #[derive(Clone, Copy)]
 pub(super) struct Channels {
     block: [usize; 3],
-    parts: usize,
+    pub(super) parts: usize,
     pub(super) teams: Teams,
     /// One for each channel, to add up its parts.
     pub(super) totals: Teams,
@@ -71,6 +77,15 @@ impl Channels {
             teams,
             totals: Teams::new(count, parts, count),
         }
+    }
+
+    /// For the `partial` sums and the totals of so many blocks, one after the other.
+    pub(super) fn repeated(mut self, times: usize) -> Self {
+        let count = self.block[1];
+        self.parts *= times;
+        self.teams.groups *= times;
+        self.totals = Teams::new(count, self.parts, count);
+        self
     }
 
     pub(super) fn raw(self) -> [u32; 7] {

@@ -177,3 +177,9 @@ pub(crate) fn groups<K: Ord>(shape: Shape, key: impl Fn(Vec<usize>) -> K) -> Vec
 pub(crate) fn assert_refused<T>(result: miopen::Result<T>, words: &str) {
     testing::assert_refused(result, ErrorKind::InvalidArgument, words);
 }
+
+/// The special values, in turn with numbers of both signs.
+pub(crate) fn specials<T: Number>(dnn: &Dnn, shape: Shape) -> Data<T> {
+    let values = testing::hard::SPECIALS.into_iter().chain([1.5, -0.5]);
+    Data::new(dnn, shape, values.cycle().take(shape.len()).collect())
+}

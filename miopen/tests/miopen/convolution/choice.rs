@@ -29,6 +29,42 @@ mod full {
         });
     }
 
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn only_a_retuning_search_passes_over_the_records() {
+        let folder = tempfile::tempdir().unwrap();
+        let variables = [
+            ("MIOPEN_USER_DB_PATH", folder.path().to_str().unwrap()),
+            (
+                "MIOPEN_DEBUG_FIND_ONLY_SOLVER",
+                "ConvHipImplicitGemmV4R4Fwd",
+            ),
+            ("MIOPEN_DEBUG_TUNING_ITERATIONS_MAX", "1"),
+            ("MIOPEN_LOG_LEVEL", "5"),
+        ];
+        let log = testing::in_own_process_with(&variables, || {
+            let case = Case {
+                x: &[2, 32, 4, 4],
+                w: &[32, 32, 1, 1],
+                padding: [0; 2],
+                ..PLAIN
+            };
+            let mut trial = case.trial::<f32>(&dnn(), ChannelsFirst);
+            for search in [Search::Exhaustive, Search::Retune, Search::Exhaustive] {
+                eprintln!("next search");
+                trial.plan.search(Pass::Forward, search).unwrap();
+                trial.check(Pass::Forward);
+            }
+        });
+        if !testing::is_rerun() {
+            let tunes = log
+                .split("next search")
+                .skip(1)
+                .map(|it| it.contains("Search Start"));
+            assert_eq!(Vec::from_iter(tunes), [true, true, false], "{log}");
+        }
+    }
+
     /// A search also finds the solvers that are compiled for each shape, which no estimate names.
     fn check_all_found<T: Number>(
         x: &'static [usize],
