@@ -95,21 +95,45 @@ impl Layout {
         self.leading as usize * self.shape[usize::from(self.order == Order::ColumnMajor)] as usize
     }
 
-    pub(crate) fn describe<T: Field>(self, address: *const T) -> Result<DenseMatrix> {
-        let order = match self.order {
+    fn raw_order(self) -> rocsparse_order {
+        match self.order {
             Order::RowMajor => rocsparse_order::rocsparse_order_row,
             Order::ColumnMajor => rocsparse_order::rocsparse_order_column,
-        };
-        let ([rows, columns], leading) = (self.shape.map(i64::from), self.leading.into());
-        let (address, datatype) = (address.cast_mut().cast(), datatype::<T>());
+        }
+    }
+
+    pub(crate) fn describe<T: Field>(self, address: *const T) -> Result<DenseMatrix> {
+        let ([m, n], of, order) = (self.shape, datatype::<T>(), self.raw_order());
         // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
         unsafe {
-            DenseMatrix::new(|raw| {
-                call!(rocsparse_create_dnmat_descr(
-                    raw, rows, columns, leading, address, datatype, order
-                ))
-            })
+            DenseMatrix::new(
+                |raw| cast_call!(rocsparse_create_dnmat_descr => (raw, m, n, self.leading, address, of, order)),
+            )
         }
+    }
+
+    /// One through which nothing can be written.
+    pub(crate) fn describe_const<T: Field>(self, address: *const T) -> Result<DenseMatrix> {
+        let ([m, n], of, order) = (self.shape, datatype::<T>(), self.raw_order());
+        // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
+        unsafe {
+            DenseMatrix::new(
+                |raw| cast_call!(rocsparse_create_const_dnmat_descr => (raw, m, n, self.leading, address, of, order)),
+            )
+        }
+    }
+}
+
+impl DenseMatrix {
+    /// Makes it the first of `count` members, which fits an `i32`.
+    pub(crate) fn batched(self, count: usize, stride: usize) -> Result<Self> {
+        if count > 1 {
+            // SAFETY: the descriptor is ours, and only notes the numbers.
+            unsafe {
+                cast_call!(rocsparse_dnmat_set_strided_batch => (self.as_raw(), count, stride))?
+            };
+        }
+        Ok(self)
     }
 }
 
@@ -126,5 +150,18 @@ pub(crate) fn describe_vector<T: Field>(address: *const T, len: usize) -> Result
                 raw, len as i64, address, datatype
             ))
         })
+    }
+}
+
+/// One through which nothing can be written.
+pub(crate) fn describe_const_vector<T: Field>(
+    address: *const T,
+    len: usize,
+) -> Result<DenseVector> {
+    // SAFETY: rocSPARSE writes one descriptor, and only notes the address.
+    unsafe {
+        DenseVector::new(
+            |raw| cast_call!(rocsparse_create_const_dnvec_descr => (raw, len, address, datatype::<T>())),
+        )
     }
 }

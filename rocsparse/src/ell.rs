@@ -16,7 +16,7 @@ impl Sparse {
     pub fn to_ell<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Ell<T>> {
         self.via_csr("to_ell", a.view(), |a| {
             let (stream, general) = (self.stream(), Properties::shared()?.as_raw());
-            let (columns, values) = self.with_raw(|handle, op| {
+            let (columns, values) = self.run(|handle, op| {
                 let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
                 if nnz == 0 {
                     return Ok((stream.zeros(0)?, stream.zeros(0)?));
@@ -50,7 +50,7 @@ impl Sparse {
         let offsets = stream.duplicate(a.pattern.major.narrow()?)?;
         let count = offsets.slice(rows..)?.to_vec()?[0] as usize;
         let (columns, values) = (stream.zeros::<i32>(count)?, stream.alloc::<T>(count)?);
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let Raw { m, n, nnz, major, minor } = a.pattern.read_in(op)?;
             let (from, general) = (op.read(a.values)?, Properties::shared()?.as_raw());
             // SAFETY: the offsets count the columns that are no padding, and each has its room.

@@ -22,6 +22,21 @@ hip::library::error! {
     around: hip::checking_launches,
 }
 
+/// As `cast_call!`, for the functions of ROCm 7, whose last argument is for a report that 4.2 never makes.
+macro_rules! unreported {
+    ($name:ident => ($($argument:expr),*)) => {
+        cast_call!($name => ($($argument,)* ::std::ptr::null_mut::<()>()))
+    };
+}
+
+/// Gives the descriptor of such a function its options, each of which has the type that C takes.
+macro_rules! set_inputs {
+    ($set:ident($handle:expr, $raw:expr): $input:ident::{$($name:ident = $value:expr),*}) => {$({
+        let value = $value;
+        unreported!($set => ($handle, $raw, $input::$name, &raw const value, size_of_val(&value)))?;
+    })*};
+}
+
 /// Refuses a count that leaves no room in an `i32` for the offset after the last.
 pub(crate) fn narrow(operation: &'static str, what: &str, count: usize) -> Result<i32> {
     let narrow = i32::try_from(count).ok().filter(|count| *count < i32::MAX);

@@ -1,5 +1,6 @@
 //! The library's handle, and the scope in which every routine calls C.
 
+use std::ffi::CStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, ptr, slice};
 
@@ -9,7 +10,7 @@ use hip::{Buffer, Op, Stream};
 use rocblas::{Factor, Field};
 use rocsparse_sys::{Library, rocsparse_handle, rocsparse_pointer_mode};
 
-use crate::{Error, Result, Version};
+use crate::{Error, ErrorKind, Result, Version};
 
 /// A rocSPARSE handle, whose routines queue their work on one stream.
 ///
@@ -41,20 +42,46 @@ impl Sparse {
         version_from_number(|number| unsafe { call!(rocsparse_get_version(handle.raw, number)) })
     }
 
+    /// The commit that the loaded rocSPARSE was built from, for a report of a fault. A build from
+    /// an archive has none.
+    #[doc(alias = "rocsparse_get_git_rev")]
+    pub fn revision(&self) -> Result<Option<String>> {
+        let (handle, mut text) = (self.0.lock()?, [0u8; 1024]);
+        // SAFETY: the handle is locked, and rocSPARSE writes a commit's hash with a short suffix.
+        unsafe { call!(rocsparse_get_git_rev(handle.raw, text.as_mut_ptr().cast()))? };
+        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
+        Ok((!text.is_empty()).then(|| text.to_string_lossy().into_owned()))
+    }
+
     /// Lends the C handle to `enqueue`, for a function that this crate lacks. It is locked, aimed
-    /// at the operation's stream and in host pointer mode, as in [`Stream::submit`].
+    /// at the operation's stream and in host pointer mode, as in [`Stream::submit`]. See
+    /// [`interop`](crate::interop) for the descriptors of operands.
     ///
-    /// `enqueue` must leave the handle's stream and pointer mode as it found them, and must not
-    /// call this `Sparse`.
-    #[inline]
+    /// `enqueue` must not call this `Sparse`. It may leave the handle with another pointer mode or
+    /// another live stream, as C libraries do.
+    #[doc(alias("rocsparse_get_stream", "rocsparse_get_pointer_mode"))]
     pub fn with_raw<'env, R>(
+        &'env self,
+        enqueue: impl FnOnce(rocsparse_handle, &mut Op<'env>) -> Result<R>,
+    ) -> Result<R> {
+        self.0.submit(|handle, op| {
+            handle.set_pointer_mode(false)?;
+            let stream = op.raw_stream();
+            let lent = Lent { handle, stream };
+            enqueue(lent.handle.raw, op)
+        })
+    }
+
+    /// As [`with_raw`](Self::with_raw), for calls that change no mode.
+    #[inline]
+    pub(crate) fn run<'env, R>(
         &'env self,
         enqueue: impl FnOnce(rocsparse_handle, &mut Op<'env>) -> Result<R>,
     ) -> Result<R> {
         self.submit(false, enqueue)
     }
 
-    /// As [`with_raw`](Self::with_raw), with the addresses of the factors.
+    /// As [`run`](Self::run), with the addresses of the factors.
     #[inline]
     pub(crate) fn with_factors<'env, T: Field, const N: usize>(
         &'env self,
@@ -81,7 +108,7 @@ impl Sparse {
         })
     }
 
-    /// As [`with_raw`](Self::with_raw), in either pointer mode.
+    /// As [`run`](Self::run), in either pointer mode.
     #[inline]
     pub(crate) fn submit<'env, R>(
         &'env self,
@@ -98,6 +125,25 @@ impl Sparse {
     pub(crate) fn workspace(&self, bytes: usize) -> Result<Buffer<u8>> {
         // Some routines refuse a null pointer even where they ask for no bytes.
         Ok(self.stream().alloc(bytes.max(1))?)
+    }
+
+    /// The same for the routines of ROCm 7, which want a null pointer with no bytes.
+    pub(crate) fn sized_workspace(&self, bytes: usize) -> Result<Buffer<u8>> {
+        Ok(self.stream().alloc(bytes)?)
+    }
+
+    /// Refuses a routine that came with rocSPARSE 4.2.
+    pub(crate) fn ensure_4_2(&self, routine: &'static str) -> Result<()> {
+        let version = self.version()?;
+        if !version.is_at_least(4, 2) {
+            let reason = format_args!("it needs rocSPARSE 4.2 (ROCm 7.2), and this is {version}");
+            return Err(Error::refused(
+                routine,
+                ErrorKind::UnsupportedVersion,
+                reason,
+            ));
+        }
+        Ok(())
     }
 
     /// Makes a call in which rocSPARSE allocates for itself.
@@ -164,5 +210,27 @@ impl Drop for Raw {
     fn drop(&mut self) {
         // SAFETY: we own the handle, and its work is done.
         let _ = unsafe { call!(rocsparse_destroy_handle(self.raw)) };
+    }
+}
+
+/// Takes the handle back from other code, also after a panic.
+struct Lent<'a> {
+    handle: &'a mut Raw,
+    stream: hipStream_t,
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        let (raw, mut stream) = (self.handle.raw, self.stream);
+        let mut mode = rocsparse_pointer_mode::rocsparse_pointer_mode_host;
+        // SAFETY: the handle is locked, each getter writes one value, and both streams are live.
+        unsafe {
+            let _ = call!(rocsparse_get_pointer_mode(raw, &raw mut mode));
+            let _ = call!(rocsparse_get_stream(raw, &raw mut stream));
+            if stream != self.stream {
+                let _ = self.handle.set_stream(self.stream);
+            }
+        }
+        self.handle.scalars_on_device = mode != rocsparse_pointer_mode::rocsparse_pointer_mode_host;
     }
 }

@@ -13,7 +13,7 @@
 //! # Ok::<(), rocsparse::Error>(())
 //! ```
 //!
-//! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`], [`Ell`]) have their indices checked once, when
+//! - **Sparse matrices** ([`Csr`], [`Csc`], [`Coo`], [`Bsr`], and the other [`format`](mod@format)s) have their indices checked once, when
 //!   made, and then only read, so no routine can leave a buffer. Their values stay writable.
 //!   So it is with a [`SparseVector`], and with the 64-bit indices of [`Csr64`], [`Csc64`] and [`Coo64`].
 //! - **Dense operands and factors** are those of `rocblas`: buffers, [`Matrix`] views in either
@@ -33,8 +33,11 @@ mod convert;
 mod cures;
 mod dense;
 mod descriptor;
+mod diagnostic;
 mod ell;
 mod handle;
+mod hyb;
+pub mod interop;
 mod matrix;
 mod product;
 mod prune;
@@ -42,17 +45,19 @@ mod reorder;
 mod solve;
 mod sum;
 mod vector;
-mod width;
 mod zero_pivot;
 
 pub use descriptor::Diagonal;
+pub use diagnostic::Diagnostic;
 pub use error::{Error, Result};
 pub use handle::Sparse;
 pub use hip::{ErrorKind, Version};
+pub use hyb::Hyb;
 pub use matrix::{
-    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Ell, Format, Index, SparseMatrix, SparseView, format,
+    BlockedEll, Bsr, Coo, Coo64, CooPairs, Csc, Csc64, Csr, Csr64, Ell, Format, Gebsr, Index,
+    SlicedEll, SparseMatrix, SparseView, format,
 };
-pub use product::{SpgemmPlan, SpmvPlan};
+pub use product::{Balancing, RowMask, SparseBatch, SpgemmPlan, SpmvPlan};
 pub use prune::Pruning;
 pub use reorder::{Colouring, Permutation};
 pub use rocblas::{
@@ -61,5 +66,6 @@ pub use rocblas::{
 };
 pub use rocsparse_sys as sys;
 pub use solve::{BlockPreconditioner, Boost, Pivoting, Preconditioner, TriangularSolver};
+pub use sum::GeamPlan;
 pub use vector::SparseVector;
 pub use zero_pivot::{PivotFault, ZeroPivot};

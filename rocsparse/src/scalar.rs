@@ -45,6 +45,19 @@ macro_rules! cast_typed {
     };
 }
 
+/// Evaluates `$body` with `$S` as the type of 64-bit indices, or else of 32-bit ones.
+macro_rules! with_width {
+    ($is_wide:expr, $S:ident => $body:expr) => {
+        if $is_wide {
+            type $S = i64;
+            $body
+        } else {
+            type $S = i32;
+            $body
+        }
+    };
+}
+
 /// The letter that an element type has in the names of functions.
 pub(crate) enum Letter {
     S,

@@ -8,7 +8,7 @@ use hip::{Buffer, Op, Slice, SliceMut, Stream};
 use rocblas::Field;
 
 use crate::descriptor::{BASE, VectorDescriptor};
-use crate::error::narrow;
+use crate::matrix::device::{self, Given};
 use crate::matrix::{Indices, check};
 use crate::scalar::datatype;
 use crate::{Error, Index, Result};
@@ -40,11 +40,19 @@ impl<T: Field> SparseVector<T> {
         values: &[T],
     ) -> Result<Self> {
         refuse_capture("from_host")?;
-        Self::checked("from_host", stream, len, indices, stream.upload(values)?)
+        Error::ensure_len("from_host", "values", values.len(), indices.len())?;
+        let indices = with_width!(is_wide(len), S => {
+            Indices::freeze(stream.upload(&check::rising::<S>("from_host", indices, len)?)?)?
+        });
+        Ok(Self {
+            len,
+            indices: Arc::new(indices),
+            values: stream.upload(values)?,
+        })
     }
 
-    /// As [`from_host`](Self::from_host), from device memory, which is copied. The indices pass
-    /// through the host to be checked, so this waits for the stream.
+    /// As [`from_host`](Self::from_host), from device memory, which is copied. The indices are
+    /// checked on the GPU, and this waits for the outcome.
     pub fn from_device<'a, I: Index>(
         stream: &Stream,
         len: usize,
@@ -52,30 +60,27 @@ impl<T: Field> SparseVector<T> {
         values: impl Into<Slice<'a, T>>,
     ) -> Result<Self> {
         refuse_capture("from_device")?;
-        let (indices, values) = (stream.download(indices)?, stream.duplicate(values)?);
-        Self::checked("from_device", stream, len, &indices, values)
+        Self::checked(
+            "from_device",
+            len,
+            Given::of(indices.into()),
+            stream.duplicate(values)?,
+        )
     }
 
-    fn checked(
+    pub(crate) fn checked(
         operation: &'static str,
-        stream: &Stream,
         len: usize,
-        indices: &[impl Index],
+        indices: Given<'_>,
         values: Buffer<T>,
     ) -> Result<Self> {
         Error::ensure_len(operation, "values", values.len(), indices.len())?;
-        let indices = match narrow(operation, "elements", len) {
-            Ok(_) => {
-                Indices::freeze(stream.upload(&check::rising::<i32>(operation, indices, len)?)?)
-            }
-            Err(_) => {
-                Indices::freeze(stream.upload(&check::rising::<i64>(operation, indices, len)?)?)
-            }
-        };
-        let indices = Arc::new(indices?);
+        let indices = with_width!(is_wide(len), S => {
+            Indices::freeze(device::rising::<S>((operation, values.stream()), indices, len)?)?
+        });
         Ok(Self {
             len,
-            indices,
+            indices: Arc::new(indices),
             values,
         })
     }
@@ -121,7 +126,7 @@ impl<T: Field> SparseVector<T> {
         })
     }
 
-    /// Its descriptor, for an operation that reads it.
+    /// Its descriptor, for an operation that reads it. `rocsparse_spvv` finds no arrays in a `const` one.
     pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<VectorDescriptor> {
         let values = op.read(&self.values)?.cast_mut();
         describe(op, self.len, &self.indices, values)
@@ -134,7 +139,12 @@ impl<T: Field> SparseVector<T> {
     }
 }
 
-fn describe<'env, T: Field>(
+fn is_wide(len: usize) -> bool {
+    len >= i32::MAX as usize
+}
+
+/// That of a vector of `len` elements, with a value for each index.
+pub(crate) fn describe<'env, T: Field>(
     op: &mut Op<'env>,
     len: usize,
     indices: &'env Indices,

@@ -20,7 +20,7 @@ pub(crate) fn affects<T: Field>(a: SparseView<'_, T>) -> bool {
     let by_rows = match a.pattern.kind {
         Kind::Csr | Kind::Bsr => !a.is_transposed,
         Kind::Csc => a.is_transposed,
-        Kind::Coo | Kind::Ell => false,
+        _ => false,
     };
     by_rows && !a.values.is_empty()
 }
@@ -32,7 +32,7 @@ pub(crate) fn affects<T: Field>(a: SparseView<'_, T>) -> bool {
 /// # Safety
 ///
 /// `a` is [affected](affects), and the shapes agree. `c` is one matrix or a strided batch, and `b` is
-/// one matrix or a batch like it.
+/// one matrix or a batch like it, as is `a`.
 pub(crate) unsafe fn multiply_if_spoiled<T: Field>(
     stream: &Stream,
     factors: [Factor<'_, T>; 2],
@@ -40,12 +40,7 @@ pub(crate) unsafe fn multiply_if_spoiled<T: Field>(
     b: Matrix<'_, T>,
     c: MatrixMut<'_, T>,
 ) -> Result<Buffer<T>> {
-    let index = if a.pattern.major.is_wide() {
-        "long long"
-    } else {
-        "int"
-    };
-    let types = [kernel_type::<T>(), index];
+    let types = [kernel_type::<T>(), a.pattern.major.kernel_type()];
     let kernel = KERNELS.get(stream.device(), "multiply_if_spoiled", &types)?;
     let (mut rest, [m, n]) = (stream.alloc::<T>(2)?, c.shape());
     let count = c.as_matrix().batch().count();
@@ -72,7 +67,12 @@ pub(crate) unsafe fn multiply_if_spoiled<T: Field>(
             .arg(count)
             .arg(b_stride)
             .arg(c_stride);
-        launch.arg(m).arg(n).arg(a.pattern.block);
+        let a_stride = if a.pattern.members > 1 {
+            indices.nnz as usize
+        } else {
+            0
+        };
+        launch.arg(a_stride).arg(m).arg(n).arg(a.pattern.block);
         launch.raw_arg(indices.major).raw_arg(indices.minor);
         launch.raw_arg(op.read(a.values)?).arg(a.is_conjugated);
         let ([down, across], [c_down, c_across]) = (b.strides(), c.as_matrix().strides());

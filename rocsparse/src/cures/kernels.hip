@@ -56,10 +56,10 @@ __global__ void find_spoiled(size_t count, size_t block, size_t n, const T* b, s
     }
 }
 
-// `in_batch` is what `find_spoiled` found, if B is a batch.
+// `in_batch` is what `find_spoiled` found, if B is a batch. `a_stride` is the entries of a member, if A is one.
 // A factor is on the host if its pointer is null. `rest` gets the two that rocSPARSE is to use.
 template <class T, class I>
-__global__ void multiply_if_spoiled(const int* in_batch, size_t count, size_t b_stride, size_t c_stride,
+__global__ void multiply_if_spoiled(const int* in_batch, size_t count, size_t b_stride, size_t c_stride, size_t a_stride,
                                     size_t m, size_t n, size_t block, const I* offsets, const I* columns, const T* values,
                                     bool conjugates_a, const T* b, size_t b_down, size_t b_across, bool conjugates_b,
                                     T* c, size_t c_down, size_t c_across, const T* alpha_on_device, T alpha,
@@ -81,7 +81,8 @@ __global__ void multiply_if_spoiled(const int* in_batch, size_t count, size_t b_
     for (size_t at = first_index(); at < count * m * n; at += index_step()) {
         size_t member = at / n / m, i = at / n % m, j = at % n, line = i / block;
         T sum = T(0);
-        for (size_t entry = offsets[line]; entry < size_t(offsets[line + 1]); entry++) {
+        const I* own = offsets + (a_stride ? member * (m + 1) : 0);
+        for (size_t entry = member * a_stride + own[line]; entry < member * a_stride + own[line + 1]; entry++) {
             for (size_t k = 0; k < block; k++) {
                 T left = values[(entry * block + i % block) * block + k];
                 T right = b[member * b_stride + (columns[entry] * block + k) * b_down + j * b_across];
@@ -107,14 +108,28 @@ __global__ void multiply_rows(const int* rows, size_t count, const T* alpha_on_d
             __syncthreads();
             const int k = a_columns[left];
             for (unsigned right = b_offsets[k] + threadIdx.x; right < b_offsets[k + 1]; right += blockDim.x) {
-                unsigned low = start, high = end - 1;
-                while (low < high) {
-                    unsigned middle = (low + high) / 2;
-                    if (c_columns[middle] < b_columns[right]) low = middle + 1;
-                    else high = middle;
-                }
-                c[low] = c[low] + alpha * a[left] * b[right];
+                T& sum = c[first_at_least(c_columns, start, end - 1, b_columns[right])];
+                sum = sum + alpha * a[left] * b[right];
             }
         }
+    }
+}
+
+// As `scale`, for the rows of these blocks alone.
+template <class T> __global__ void scale_masked(const T* on_device, T on_host, const int* lines, size_t count, size_t block, T* y) {
+    T beta = on_device ? *on_device : on_host;
+    for (size_t i = first_index(); i < count * block; i += index_step()) {
+        T& element = y[lines[i / block] * block + i % block];
+        element = beta == T(0) ? T(0) : beta * element;
+    }
+}
+
+// C = P + beta C, where P is packed by columns and C is row-major.
+template <class T>
+__global__ void add_by_rows(const T* on_device, T on_host, const T* p, size_t m, size_t n, T* c, size_t leading) {
+    T beta = on_device ? *on_device : on_host;
+    for (size_t at = first_index(); at < m * n; at += index_step()) {
+        T& element = c[at / n * leading + at % n];
+        element = p[at % n * m + at / n] + (beta == T(0) ? T(0) : beta * element);
     }
 }

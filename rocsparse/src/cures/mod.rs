@@ -15,4 +15,7 @@ pub(crate) mod zero_beta;
 
 use hip::library::Kernels;
 
-static KERNELS: Kernels = Kernels::new(include_str!("kernels.hip"));
+pub(crate) static KERNELS: Kernels = Kernels::new(concat!(
+    include_str!("../search.hip"),
+    include_str!("kernels.hip")
+));

@@ -1,10 +1,11 @@
 //! The checks of indices, on the host. Kernels trust whatever has passed them.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use hip::Pod;
 
-use super::Stored;
+use super::{Kind, Stored};
 use crate::{Error, Result};
 
 /// An integer type that indices can be given in. On the GPU they are kept as `i32`, or as `i64`
@@ -12,6 +13,8 @@ use crate::{Error, Result};
 pub trait Index: Pod + Display + TryInto<i32> + Sealed {}
 
 pub trait Sealed {
+    const IS_SIGNED: bool;
+
     fn wide(self) -> Option<i64>;
 }
 
@@ -19,6 +22,8 @@ macro_rules! indices {
     ($($type:ty),*) => {$(
         impl Index for $type {}
         impl Sealed for $type {
+            const IS_SIGNED: bool = <$type>::MIN != 0;
+
             fn wide(self) -> Option<i64> {
                 i64::try_from(self).ok()
             }
@@ -42,12 +47,64 @@ pub(super) fn below<S: Stored>(
                 .wide()
                 .filter(is_inside)
                 .and_then(|it| S::try_from(it).ok());
-            stored.ok_or_else(|| {
-                let reason = format_args!("{name}[{at}] is {index}, outside 0..{end}");
-                Error::invalid(operation, reason)
-            })
+            stored.ok_or_else(|| outside(operation, name, at, index, 0..end as i128))
         })
         .collect()
+}
+
+pub(super) fn outside(
+    operation: &'static str,
+    name: &str,
+    at: usize,
+    index: impl Display,
+    range: Range<i128>,
+) -> Error {
+    let reason = format_args!("{name}[{at}] is {index}, outside {range:?}");
+    Error::invalid(operation, reason)
+}
+
+/// Checks the indices of a matrix of `m` by `n` blocks, in a format without padding.
+pub(super) fn of_kind<S: Stored>(
+    operation: &'static str,
+    kind: Kind,
+    shape @ [m, n]: [usize; 2],
+    major: &[impl Index],
+    minor: &[impl Index],
+) -> Result<[Vec<S>; 2]> {
+    match kind {
+        Kind::Csc => compressed(operation, [n, m], major, "rows", minor),
+        Kind::Coo => coordinates(operation, shape, major, minor),
+        Kind::CooPairs => {
+            let pairs = minor.as_chunks().0.iter().map(|&[i, j]| (i, j));
+            let (rows, columns): (Vec<_>, Vec<_>) = pairs.collect();
+            let [rows, columns] = coordinates(operation, shape, &rows, &columns)?;
+            let pairs = rows.into_iter().zip(columns).flat_map(<[S; 2]>::from);
+            Ok([Vec::new(), pairs.collect()])
+        }
+        _ => compressed(operation, shape, major, "columns", minor),
+    }
+}
+
+/// Checks that offsets, of which there is at least one, run from 0 to `count` and never fall.
+pub(crate) fn offsets<S: Stored>(
+    operation: &'static str,
+    offsets: &[S],
+    count: usize,
+) -> Result<()> {
+    let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
+    let reason = match offsets.array_windows().position(|[start, end]| start > end) {
+        _ if first.place() != 0 || last.place() != count => {
+            format!("offsets run from {first} to {last}, not from 0 to {count}")
+        }
+        Some(at) => format!(
+            "offsets[{}] falls from {} to {}",
+            at + 1,
+            offsets[at],
+            offsets[at + 1]
+        ),
+        None => return Ok(()),
+    };
+    Err(Error::invalid(operation, reason))
 }
 
 /// Checks the offsets of `lines` rows or columns, and the indices within each.
@@ -64,16 +121,9 @@ pub(super) fn compressed<S: Stored>(
     let indices = below::<S>(operation, name, indices, line_len)?;
     let count = indices.len();
     let offsets = below::<S>(operation, "offsets", offsets, count + 1)?;
-    let (first, last) = (offsets[0], offsets[lines]);
-    if first.place() != 0 || last.place() != count {
-        return refuse(format!(
-            "offsets run from {first} to {last}, not from 0 to {count}"
-        ));
-    }
-    for (line, &[start, end]) in offsets.array_windows().enumerate() {
-        let Some(within) = indices.get(start.place()..end.place()) else {
-            return refuse(format!("offsets[{}] falls from {start} to {end}", line + 1));
-        };
+    self::offsets(operation, &offsets, count)?;
+    for &[start, end] in offsets.array_windows() {
+        let within = &indices[start.place()..end.place()];
         if let Some(before) = within.array_windows().position(|[a, b]| a >= b) {
             let at = start.place() + before + 1;
             let (index, before) = (indices[at], indices[at - 1]);

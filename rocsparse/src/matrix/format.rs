@@ -36,6 +36,10 @@ formats! {
     Coo: Coo, false;
     Bsr: Bsr, false;
     Ell: Ell, false;
+    CooPairs: CooPairs, false;
+    Gebsr: Gebsr, false;
+    BlockedEll: BlockedEll, false;
+    SlicedEll: SlicedEll, false;
     Csr64: Csr, true;
     Csc64: Csc, true;
     Coo64: Coo, true;

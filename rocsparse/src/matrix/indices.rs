@@ -1,16 +1,18 @@
 //! Indices on the GPU, in either width.
 
 use std::ffi::c_void;
-use std::fmt::Display;
 
-use hip::{Buffer, Frozen, Op, Pod, Slice, Stream};
+use hip::library::KernelType;
+use hip::{Buffer, Frozen, Op, Slice, Stream};
 use rocsparse_sys::rocsparse_indextype;
 
 use crate::error::{narrow, widely};
-use crate::{Error, Result};
+use crate::{Error, Index, Result};
 
 /// A type that indices are kept in.
-pub(crate) trait Stored: Pod + Ord + Display + Into<i64> + TryFrom<i64> {
+pub(crate) trait Stored: Index + KernelType + Ord + Into<i64> + TryFrom<i64> {
+    const RAW: rocsparse_indextype;
+
     /// Refuses a number of rows, columns or coordinates that kernels cannot take.
     fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()>;
     /// Refuses a number of entries that offsets cannot count.
@@ -24,6 +26,8 @@ pub(crate) trait Stored: Pod + Ord + Display + Into<i64> + TryFrom<i64> {
 }
 
 impl Stored for i32 {
+    const RAW: rocsparse_indextype = rocsparse_indextype::rocsparse_indextype_i32;
+
     fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()> {
         narrow(operation, what, size).map(drop)
     }
@@ -38,6 +42,8 @@ impl Stored for i32 {
 }
 
 impl Stored for i64 {
+    const RAW: rocsparse_indextype = rocsparse_indextype::rocsparse_indextype_i64;
+
     fn ensure_size(operation: &'static str, what: &str, size: usize) -> Result<()> {
         widely(operation, what, size)
     }
@@ -83,9 +89,14 @@ impl Indices {
 
     pub(crate) fn raw_type(&self) -> rocsparse_indextype {
         match self {
-            Self::Narrow(_) => rocsparse_indextype::rocsparse_indextype_i32,
-            Self::Wide(_) => rocsparse_indextype::rocsparse_indextype_i64,
+            Self::Narrow(_) => i32::RAW,
+            Self::Wide(_) => i64::RAW,
         }
+    }
+
+    /// The name of their type in our kernels.
+    pub(crate) fn kernel_type(&self) -> &'static str {
+        if self.is_wide() { i64::NAME } else { i32::NAME }
     }
 
     /// For the routines that have no 64-bit form.

@@ -3,26 +3,24 @@
 use std::ops::Add;
 
 use hip::library::refuse_capture;
-use hip::{Slice, Stream};
+use hip::{Buffer, Slice, Stream};
 use rocblas::Field;
 
+use super::device::{Given, InRange};
 use super::{
-    Bsr, Coo, Coo64, Csc, Csc64, Csr, Csr64, Format, Index, Kind, SparseMatrix, Stored, check,
+    BlockShape, Bsr, Coo, Coo64, CooPairs, Csc, Csc64, Csr, Csr64, Format, Gebsr, Index, Kind,
+    SparseMatrix, Stored, check,
 };
 use crate::{Error, Result};
 
-pub(super) enum Values<'a, T> {
-    Host(&'a [T]),
-    Device(Slice<'a, T>),
-}
-
 impl<T: Field, F: Format> SparseMatrix<T, F> {
+    /// The format has no padding.
     pub(super) fn checked(
         operation: &'static str,
         stream: &Stream,
-        size: ([usize; 2], usize),
+        size: ([usize; 2], impl BlockShape),
         indices: (&[impl Index], &[impl Index]),
-        values: Values<'_, T>,
+        values: &[T],
     ) -> Result<Self> {
         match const { F::IS_WIDE } {
             true => Self::checked_as::<i64>(operation, stream, size, indices, values),
@@ -33,46 +31,54 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
     fn checked_as<S: Stored>(
         operation: &'static str,
         stream: &Stream,
-        (shape, block): ([usize; 2], usize),
+        size @ (shape, block): ([usize; 2], impl BlockShape),
         (major, minor): (&[impl Index], &[impl Index]),
-        values: Values<'_, T>,
+        values: &[T],
     ) -> Result<Self> {
         refuse_capture(operation)?;
-        let [m, n] = blocks_in::<S>(operation, shape, block)?;
-        let [major, minor]: [Vec<S>; 2] = match F::KIND {
-            Kind::Csr | Kind::Bsr => check::compressed(operation, [m, n], major, "columns", minor)?,
-            Kind::Csc => check::compressed(operation, [n, m], major, "rows", minor)?,
-            Kind::Coo => check::coordinates(operation, shape, major, minor)?,
-            Kind::Ell => return Err(Error::unsupported(operation, "only `to_ell` makes an Ell")),
-        };
-        let count = minor.len().saturating_mul(block).saturating_mul(block);
-        S::ensure_entries(operation, "values", count)?;
-        let values = match values {
-            Values::Host(values) => stream.upload(values)?,
-            Values::Device(values) => stream.duplicate(values)?,
-        };
-        Error::ensure_len(operation, "values", values.len(), count)?;
+        let blocks = blocks_in::<S>(operation, shape, block)?;
+        let [major, minor] = check::of_kind::<S>(operation, F::KIND, blocks, major, minor)?;
         let indices = [stream.upload(&major)?, stream.upload(&minor)?];
         // SAFETY: these are copies of what has just been checked.
-        unsafe { Self::from_trusted(shape, block, indices, values) }
+        unsafe { Self::with_count(operation, size, indices, stream.upload(values)?) }
     }
 
-    /// What is checked is the download, so it does not matter who writes the originals meanwhile.
-    fn downloaded<I: Index>(
+    /// The format has no padding.
+    fn checked_on_device<I: Index>(
         stream: &Stream,
-        size: ([usize; 2], usize),
-        [major, minor]: [Slice<'_, I>; 2],
+        size: ([usize; 2], impl BlockShape),
+        indices: [Slice<'_, I>; 2],
         values: Slice<'_, T>,
     ) -> Result<Self> {
-        refuse_capture("from_device")?;
-        let (major, minor) = (stream.download(major)?, stream.download(minor)?);
-        Self::checked(
-            "from_device",
-            stream,
-            size,
-            (&major, &minor),
-            Values::Device(values),
-        )
+        const NAME: &str = "from_device";
+        refuse_capture(NAME)?;
+        let (at, indices) = ((NAME, stream), indices.map(Given::of));
+        with_width!(F::IS_WIDE, S => {
+            let blocks = blocks_in::<S>(NAME, size.0, size.1)?;
+            let indices = InRange::<S>::new(at, F::KIND, blocks, indices)?.rising(NAME)?;
+            // SAFETY: they have just been checked.
+            unsafe { Self::with_count(NAME, size, indices, stream.duplicate(values)?) }
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`from_trusted`](Self::from_trusted), but for the number of values.
+    pub(crate) unsafe fn with_count<S: Stored>(
+        operation: &'static str,
+        (shape, block): ([usize; 2], impl BlockShape),
+        indices: [Buffer<S>; 2],
+        values: Buffer<T>,
+    ) -> Result<Self> {
+        let entries = indices[1].len() >> usize::from(F::KIND == Kind::CooPairs);
+        let count = block
+            .sides()
+            .into_iter()
+            .fold(entries, usize::saturating_mul);
+        S::ensure_entries(operation, "values", count)?;
+        Error::ensure_len(operation, "values", values.len(), count)?;
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_trusted(shape, block, indices, values) }
     }
 
     fn sorted(
@@ -110,47 +116,79 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
             let start_of = |line| major.partition_point(|&other| other < line);
             major = (0..=lines).map(start_of).collect();
         }
-        Self::checked(
-            NAME,
-            stream,
-            (shape, 1),
-            (&major, &minor),
-            Values::Host(&values),
-        )
+        Self::checked(NAME, stream, (shape, 1), (&major, &minor), &values)
     }
 }
 
-impl<T: Field> Bsr<T> {
-    /// Checks and uploads a matrix of `shape` elements, whose indices count blocks of
-    /// `block_size` by `block_size`.
-    ///
-    /// # Errors
-    ///
-    /// If the blocks do not tile the shape, and as for [`Csr::from_host`].
-    #[doc(alias = "rocsparse_create_bsr_descr")]
+macro_rules! block_constructors {
+    ($($matrix:ident($block:ident: $type:ty) = $alias:literal;)*) => {$(
+        impl<T: Field> $matrix<T> {
+            /// Checks and uploads a matrix of `shape` elements, whose indices count blocks.
+            ///
+            /// # Errors
+            ///
+            /// If the blocks do not tile the shape, and as for [`Csr::from_host`].
+            #[doc(alias = $alias)]
+            pub fn from_host<I: Index>(
+                stream: &Stream,
+                shape: [usize; 2],
+                $block: $type,
+                offsets: &[I],
+                columns: &[I],
+                values: &[T],
+            ) -> Result<Self> {
+                Self::checked("from_host", stream, (shape, $block), (offsets, columns), values)
+            }
+
+            /// As [`from_host`](Self::from_host), from device memory. See [`Csr::from_device`].
+            pub fn from_device<'a, I: Index>(
+                stream: &Stream,
+                shape: [usize; 2],
+                $block: $type,
+                offsets: impl Into<Slice<'a, I>>,
+                columns: impl Into<Slice<'a, I>>,
+                values: impl Into<Slice<'a, T>>,
+            ) -> Result<Self> {
+                Self::checked_on_device(stream, (shape, $block), [offsets.into(), columns.into()], values.into())
+            }
+        }
+    )*};
+}
+
+block_constructors! {
+    Bsr(block_size: usize) = "rocsparse_create_bsr_descr";
+    Gebsr(block_shape: [usize; 2]) = "gebsr";
+}
+
+impl<T: Field> CooPairs<T> {
+    /// Checks and uploads a matrix, with a row and a column for each value. See [`Coo::from_host`].
     pub fn from_host<I: Index>(
         stream: &Stream,
         shape: [usize; 2],
-        block_size: usize,
-        offsets: &[I],
-        columns: &[I],
+        pairs: &[[I; 2]],
         values: &[T],
     ) -> Result<Self> {
-        let (size, values) = ((shape, block_size), Values::Host(values));
-        Self::checked("from_host", stream, size, (offsets, columns), values)
+        i32::ensure_size("from_host", "indices", 2 * pairs.len())?;
+        Self::checked(
+            "from_host",
+            stream,
+            (shape, 1),
+            (&[0; 0], pairs.as_flattened()),
+            values,
+        )
     }
 
-    /// As [`from_host`](Self::from_host), from device memory. See [`Csr::from_device`].
+    /// As [`from_host`](Self::from_host), from device memory that has rows and columns in turn. See
+    /// [`Csr::from_device`].
     pub fn from_device<'a, I: Index>(
         stream: &Stream,
         shape: [usize; 2],
-        block_size: usize,
-        offsets: impl Into<Slice<'a, I>>,
-        columns: impl Into<Slice<'a, I>>,
+        pairs: impl Into<Slice<'a, I>>,
         values: impl Into<Slice<'a, T>>,
     ) -> Result<Self> {
-        let indices = [offsets.into(), columns.into()];
-        Self::downloaded(stream, (shape, block_size), indices, values.into())
+        let (pairs, values) = (pairs.into(), values.into());
+        Error::ensure_len("from_device", "pairs", pairs.len(), 2 * values.len())?;
+        Self::checked_on_device(stream, (shape, 1), [pairs; 2], values)
     }
 }
 
@@ -158,16 +196,17 @@ impl<T: Field> Bsr<T> {
 pub(crate) fn blocks_in<S: Stored>(
     operation: &'static str,
     [m, n]: [usize; 2],
-    block: usize,
+    block: impl BlockShape,
 ) -> Result<[usize; 2]> {
+    let [down, across] = block.sides();
     S::ensure_size(operation, "rows", m)?;
     S::ensure_size(operation, "columns", n)?;
-    S::ensure_size(operation, "values in a block", block.saturating_mul(block))?;
-    if block == 0 || m % block != 0 || n % block != 0 {
-        let reason = format_args!("blocks of {block}x{block} do not tile a {m}x{n} matrix");
+    S::ensure_size(operation, "values in a block", down.saturating_mul(across))?;
+    if down == 0 || across == 0 || m % down != 0 || n % across != 0 {
+        let reason = format_args!("blocks of {down}x{across} do not tile a {m}x{n} matrix");
         return Err(Error::invalid(operation, reason));
     }
-    Ok([m / block, n / block])
+    Ok([m / down, n / across])
 }
 
 macro_rules! constructors {
@@ -187,11 +226,11 @@ macro_rules! constructors {
                 $minor: &[I],
                 values: &[T],
             ) -> Result<Self> {
-                Self::checked("from_host", stream, (shape, 1), ($major, $minor), Values::Host(values))
+                Self::checked("from_host", stream, (shape, 1), ($major, $minor), values)
             }
 
             /// As [`from_host`](Self::from_host), from device memory, which is copied. The indices
-            /// pass through the host to be checked, so this waits for the stream.
+            /// are checked on the GPU, and this waits for the outcome.
             pub fn from_device<'a, I: Index>(
                 stream: &Stream,
                 shape: [usize; 2],
@@ -199,7 +238,7 @@ macro_rules! constructors {
                 $minor: impl Into<Slice<'a, I>>,
                 values: impl Into<Slice<'a, T>>,
             ) -> Result<Self> {
-                Self::downloaded(stream, (shape, 1), [$major.into(), $minor.into()], values.into())
+                Self::checked_on_device(stream, (shape, 1), [$major.into(), $minor.into()], values.into())
             }
 
             /// Uploads `(row, column, value)` entries in any order. Those at one place are summed.

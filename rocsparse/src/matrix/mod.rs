@@ -1,6 +1,8 @@
 //! Sparse matrices on the GPU.
 
 pub(crate) mod check;
+mod described;
+pub(crate) mod device;
 pub mod format;
 mod indices;
 mod make;
@@ -15,11 +17,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use check::Index;
+pub(crate) use described::Described;
 pub use format::Format;
 use hip::{Buffer, Slice, SliceMut, Stream};
 pub(crate) use indices::{Indices, Stored};
 pub(crate) use make::blocks_in;
-pub(crate) use pattern::{Described, Kind, Pattern, Raw};
+pub(crate) use pattern::{BlockShape, Kind, Pattern, Raw, Slices};
 use rocblas::Field;
 pub use view::SparseView;
 
@@ -48,6 +51,27 @@ pub type Bsr<T> = SparseMatrix<T, format::Bsr>;
 #[doc(alias("ellpack", "ellmv"))]
 pub type Ell<T> = SparseMatrix<T, format::Ell>;
 
+/// Coordinates as pairs: a [`Coo`] matrix with each row beside its column, as TensorFlow has them.
+#[doc(alias("coo_aos", "rocsparse_create_coo_aos_descr"))]
+pub type CooPairs<T> = SparseMatrix<T, format::CooPairs>;
+
+/// General block sparse rows: a [`Bsr`] matrix whose blocks need not be square.
+#[doc(alias("gebsrmv", "gebsrmm"))]
+pub type Gebsr<T> = SparseMatrix<T, format::Gebsr>;
+
+/// An [`Ell`] matrix whose entries are dense square blocks, each row-major, for
+/// [`spmm`](crate::Sparse::spmm). [`to_blocked_ell`](crate::Sparse::to_blocked_ell) makes one.
+#[doc(alias("bell", "rocsparse_create_bell_descr"))]
+pub type BlockedEll<T> = SparseMatrix<T, format::BlockedEll>;
+
+/// Sliced ELL: each [slice](SlicedEll::slice_size) of rows is an [`Ell`] matrix with a width of its
+/// own, so a long row pads only its neighbours. The last slice is filled up with empty rows.
+///
+/// [`to_sliced_ell`](crate::Sparse::to_sliced_ell) makes one. [`spmv`](crate::Sparse::spmv) takes it
+/// from ROCm 7.2 on.
+#[doc(alias("sell", "rocsparse_create_sell_descr"))]
+pub type SlicedEll<T> = SparseMatrix<T, format::SlicedEll>;
+
 /// A [`Csr`] matrix with 64-bit indices, as PyTorch has them. It may have any number of entries, and
 /// nearly 2³² rows and columns.
 pub type Csr64<T> = SparseMatrix<T, format::Csr64>;
@@ -58,7 +82,7 @@ pub type Csc64<T> = SparseMatrix<T, format::Csc64>;
 /// A [`Coo`] matrix with 64-bit indices. It may have nearly 2³² rows, columns and entries.
 pub type Coo64<T> = SparseMatrix<T, format::Coo64>;
 
-/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`], [`Bsr`] or [`Ell`], or a 64-bit form.
+/// A sparse matrix on the GPU: a [`Csr`], [`Csc`], [`Coo`] or [`Bsr`], or one of another [`format`](mod@format).
 ///
 /// Its indices start at zero, and are in range, sorted and distinct. They were checked when it was
 /// made and cannot change; any stream of the GPU reads them without a fence. Its values are an
@@ -77,7 +101,7 @@ impl<T: Field, F: Format> SparseMatrix<T, F> {
     /// As for [`Pattern::new`], there is a value for each place, and `S` has the format's width.
     pub(crate) unsafe fn from_trusted<S: Stored>(
         shape: [usize; 2],
-        block: usize,
+        block: impl BlockShape,
         indices: [Buffer<S>; 2],
         values: Buffer<T>,
     ) -> Result<Self> {
@@ -219,6 +243,60 @@ indices! {
     Ell(i32):
         /// The column of each value, which is -1 for padding.
         columns = minor;
+    CooPairs(i32):
+        /// The row and the column of each value, in turn.
+        pairs = minor;
+    Gebsr(i32):
+        /// Where each row of blocks starts, and the last one ends.
+        offsets = major,
+        /// The column of each block, counted in blocks.
+        columns = minor;
+    BlockedEll(i32):
+        /// The column of each block, counted in blocks, which is -1 for padding.
+        columns = minor;
+    SlicedEll(i32):
+        /// The column of each value, which is -1 for padding.
+        columns = minor;
+}
+
+impl<T: Field> Gebsr<T> {
+    /// The rows and columns of a block.
+    pub fn block_shape(&self) -> [usize; 2] {
+        [self.pattern.block, self.pattern.block_columns]
+    }
+}
+
+impl<T: Field> BlockedEll<T> {
+    /// The number of rows, and of columns, in a block.
+    pub fn block_size(&self) -> usize {
+        self.pattern.block
+    }
+
+    /// The number of blocks in each row of blocks, with the padding.
+    pub fn width(&self) -> usize {
+        (self
+            .pattern
+            .minor
+            .len()
+            .checked_div(self.pattern.blocks()[0]))
+        .unwrap_or(0)
+    }
+}
+
+impl<T: Field> SlicedEll<T> {
+    /// The number of rows in a slice.
+    pub fn slice_size(&self) -> usize {
+        self.slices().size
+    }
+
+    /// Where each slice starts among the values, and the last one ends.
+    pub fn offsets(&self) -> Slice<'_, i32> {
+        self.slices().starts.as_slice()
+    }
+
+    fn slices(&self) -> &Slices {
+        (self.pattern.slices.as_ref()).unwrap_or_else(|| unreachable!("this format has slices"))
+    }
 }
 
 impl<T: Field> Ell<T> {

@@ -1,18 +1,16 @@
 //! Where a matrix has entries: the part that kernels trust.
 
-use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
-use hip::{Buffer, Op, Resource};
+use hip::{Buffer, Frozen, Op, Resource};
 use rocblas::Field;
-use rocsparse_sys::{rocsparse_indextype, rocsparse_spmat_descr};
+use rocsparse_sys::rocsparse_spmat_descr;
 
-use super::{Indices, Stored};
-use crate::descriptor::{BASE, BY_ROWS, SparseDescriptor};
+use super::{Described, Indices, Stored};
+use crate::Result;
+use crate::descriptor::SparseDescriptor;
 use crate::handle::lock;
-use crate::scalar::datatype;
-use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(unreachable_pub, reason = "a sealed trait names it")]
@@ -22,6 +20,40 @@ pub enum Kind {
     Coo,
     Bsr,
     Ell,
+    CooPairs,
+    /// Its blocks are not square. A `Gebsr` whose blocks are is a `Bsr` here.
+    Gebsr,
+    /// It has entries. A `BlockedEll` without any is a `Bsr` here.
+    BlockedEll,
+    SlicedEll,
+}
+
+/// The rows and columns of a block, or the side of a square one.
+pub(crate) trait BlockShape: Copy {
+    fn sides(self) -> [usize; 2];
+}
+
+impl BlockShape for usize {
+    fn sides(self) -> [usize; 2] {
+        [self; 2]
+    }
+}
+
+impl BlockShape for [usize; 2] {
+    fn sides(self) -> [usize; 2] {
+        self
+    }
+}
+
+/// The groups of rows of sliced ELL.
+#[derive(Debug)]
+pub(crate) struct Slices {
+    /// The rows in each.
+    pub(crate) size: usize,
+    /// Where each starts among the values, and the last one ends.
+    pub(crate) starts: Frozen<i32>,
+    /// Without the padding.
+    pub(crate) entries: usize,
 }
 
 /// Indices that are in range, sorted and distinct, of a matrix whose counts all fit their type.
@@ -32,13 +64,18 @@ pub(crate) struct Pattern {
     pub(crate) kind: Kind,
     /// In elements, also for blocks.
     pub(crate) shape: [usize; 2],
-    /// The side of a block, which is 1 but for BSR.
+    /// The rows of a block, which are 1 in a format without blocks.
     pub(crate) block: usize,
-    /// The offsets, or COO's rows. ELL keeps those of CSR.
+    /// The same as `block`, but in GEBSR.
+    pub(crate) block_columns: usize,
+    /// The offsets, or COO's rows. The padded formats keep those of CSR or BSR, and pairs have none.
     pub(crate) major: Indices,
-    /// In ELL, -1 fills up each row after its entries.
+    /// In the padded formats, -1 fills up each row after its entries.
     pub(crate) minor: Indices,
-    device: hip::Device,
+    pub(crate) slices: Option<Slices>,
+    /// The matrices of a batch, whose indices follow one another. Only a `SparseBatch` has several.
+    pub(crate) members: usize,
+    pub(crate) device: hip::Device,
     /// Made on first use and kept, since to destroy one may wait for the device. All matrices that
     /// share a pattern have one element type.
     descriptor: Mutex<Option<Resource<SparseDescriptor>>>,
@@ -68,17 +105,6 @@ impl Raw {
     }
 }
 
-/// The same for a descriptor, which takes either width.
-#[derive(Clone, Copy)]
-pub(crate) struct Described {
-    pub(crate) m: i64,
-    pub(crate) n: i64,
-    pub(crate) nnz: i64,
-    pub(crate) major: *const c_void,
-    pub(crate) minor: *const c_void,
-    pub(crate) width: rocsparse_indextype,
-}
-
 impl Pattern {
     /// # Safety
     ///
@@ -86,13 +112,22 @@ impl Pattern {
     pub(crate) unsafe fn new<S: Stored>(
         kind: Kind,
         shape: [usize; 2],
-        block: usize,
+        block: impl BlockShape,
         [major, minor]: [Buffer<S>; 2],
     ) -> Result<Self> {
+        let [block, block_columns] = block.sides();
         Ok(Self {
-            kind,
+            kind: match kind {
+                Kind::Gebsr if block == block_columns => Kind::Bsr,
+                // rocSPARSE's product would not scale its output.
+                Kind::BlockedEll if minor.is_empty() => Kind::Bsr,
+                _ => kind,
+            },
             shape,
             block,
+            block_columns,
+            slices: None,
+            members: 1,
             device: major.stream().device(),
             major: Indices::freeze(major)?,
             minor: Indices::freeze(minor)?,
@@ -102,12 +137,26 @@ impl Pattern {
 
     /// The number of values that go with it.
     pub(crate) fn value_count(&self) -> usize {
-        self.minor.len() * self.block * self.block
+        self.entries() * self.block * self.block_columns
+    }
+
+    /// With the padding, of all members, and where a block is one.
+    fn entries(&self) -> usize {
+        self.minor.len() >> usize::from(self.kind == Kind::CooPairs)
+    }
+
+    /// Its shape in blocks.
+    #[inline]
+    pub(crate) fn blocks(&self) -> [usize; 2] {
+        [
+            self.shape[0] / self.block,
+            self.shape[1] / self.block_columns,
+        ]
     }
 
     #[inline]
     pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<Raw> {
-        let [m, n] = self.shape.map(|size| (size / self.block) as i32);
+        let [m, n] = self.blocks().map(|size| size as i32);
         Ok(Raw {
             m,
             n,
@@ -119,11 +168,19 @@ impl Pattern {
 
     #[inline]
     pub(crate) fn described<'env>(&'env self, op: &mut Op<'env>) -> Result<Described> {
-        let [m, n] = self.shape.map(|size| (size / self.block) as i64);
+        let [m, n] = self.blocks().map(|size| size as i64);
+        let slices = match &self.slices {
+            Some(it) => (it.size, op.read(&it.starts)?.cast(), it.entries),
+            None => (0, ptr::null(), 0),
+        };
         Ok(Described {
+            kind: self.kind,
+            block: self.block,
+            members: self.members,
+            slices,
             m,
             n,
-            nnz: self.minor.len() as i64,
+            nnz: (self.entries() / self.members) as i64,
             major: self.major.read_in(op)?,
             minor: self.minor.read_in(op)?,
             width: self.major.raw_type(),
@@ -142,7 +199,7 @@ impl Pattern {
         let descriptor = match &mut *kept {
             Some(descriptor) => descriptor,
             empty => {
-                let descriptor = raw.describe(self.kind, self.block, values)?;
+                let descriptor = raw.describe(values)?;
                 empty.insert(Resource::new(self.device, descriptor))
             }
         };
@@ -152,53 +209,5 @@ impl Pattern {
             unsafe { call!(rocsparse_spmat_set_values(descriptor.as_raw(), values))? };
         }
         call(descriptor.as_raw())
-    }
-}
-
-impl Described {
-    pub(crate) fn describe<T: Field>(
-        self,
-        kind: Kind,
-        block: usize,
-        values: *const T,
-    ) -> Result<SparseDescriptor> {
-        let Self {
-            m, n, nnz, width, ..
-        } = self;
-        let [major, minor] = [self.major, self.minor].map(<*const _>::cast_mut);
-        let (values, of) = (values.cast_mut().cast(), datatype::<T>());
-        // SAFETY: rocSPARSE writes one descriptor, and only notes the addresses.
-        unsafe {
-            SparseDescriptor::new(|raw| match kind {
-                Kind::Csr => call!(rocsparse_create_csr_descr(
-                    raw, m, n, nnz, major, minor, values, width, width, BASE, of
-                )),
-                Kind::Csc => call!(rocsparse_create_csc_descr(
-                    raw, m, n, nnz, major, minor, values, width, width, BASE, of
-                )),
-                Kind::Coo => call!(rocsparse_create_coo_descr(
-                    raw, m, n, nnz, major, minor, values, width, BASE, of
-                )),
-                Kind::Bsr => call!(rocsparse_create_bsr_descr(
-                    raw,
-                    m,
-                    n,
-                    nnz,
-                    BY_ROWS,
-                    block as i64,
-                    major,
-                    minor,
-                    values,
-                    width,
-                    width,
-                    BASE,
-                    of
-                )),
-                Kind::Ell => Err(Error::unsupported(
-                    "rocSPARSE",
-                    "this routine takes no Ell matrix",
-                )),
-            })
-        }
     }
 }

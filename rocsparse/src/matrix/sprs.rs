@@ -6,7 +6,6 @@ use hip::Stream;
 use rocblas::Field;
 use sprs::{CompressedStorage, CsMat, CsMatBase, SpIndex};
 
-use super::make::Values;
 use super::{Csc, Csr, Index};
 use crate::{Error, Result};
 
@@ -33,7 +32,7 @@ macro_rules! conversions {
                 let converted = is_other.then(|| matrix.to_other_storage());
                 let matrix = converted.as_ref().map_or(matrix.view(), |it| it.view());
                 let (size, offsets) = ((matrix.shape().into(), 1), matrix.proper_indptr());
-                let values = Values::Host(matrix.data());
+                let values = matrix.data();
                 Self::checked("from_sprs", stream, size, (&offsets, matrix.indices()), values)
             }
 

@@ -3,11 +3,12 @@
 use std::ptr;
 use std::sync::Arc;
 
-use hip::Slice;
+use hip::{Op, Slice};
 use rocblas::Field;
 use rocsparse_sys::rocsparse_operation;
 
 use super::{Format, Kind, Pattern, SparseMatrix};
+use crate::descriptor::SparseDescriptor;
 use crate::scalar::is_complex;
 use crate::{Error, Result};
 
@@ -21,7 +22,7 @@ pub struct SparseView<'a, T: Field> {
 }
 
 impl<'a, T: Field> SparseView<'a, T> {
-    pub(super) fn new(pattern: &'a Arc<Pattern>, values: Slice<'a, T>) -> Self {
+    pub(crate) fn new(pattern: &'a Arc<Pattern>, values: Slice<'a, T>) -> Self {
         Self {
             pattern,
             values,
@@ -55,11 +56,13 @@ impl<'a, T: Field> SparseView<'a, T> {
 
     /// What rocSPARSE must do to the stored matrix.
     pub(crate) fn operation(&self, routine: &'static str) -> Result<rocsparse_operation> {
-        if self.is_transposed && self.pattern.kind == Kind::Bsr {
-            return Err(Error::unsupported(
-                routine,
-                "rocSPARSE cannot transpose BSR",
-            ));
+        if self.is_transposed
+            && let kind @ (Kind::Bsr | Kind::Gebsr | Kind::BlockedEll | Kind::SlicedEll) =
+                self.pattern.kind
+        {
+            let name = format!("{kind:?}").replace("Bsr", "BSR");
+            let reason = format_args!("rocSPARSE cannot transpose {name}; see `transpose`");
+            return Err(Error::unsupported(routine, reason));
         }
         self.operation_of_solve(routine)
     }
@@ -76,15 +79,20 @@ impl<'a, T: Field> SparseView<'a, T> {
         }
     }
 
-    /// Refuses ELL, for a routine that takes the other formats.
-    pub(crate) fn ensure_unpadded(&self, routine: &'static str) -> Result<()> {
-        match self.pattern.kind {
-            Kind::Ell => Err(Error::unsupported(
-                routine,
-                "it takes no Ell matrix; see `to_csr`",
-            )),
-            _ => Ok(()),
+    /// Refuses a format that is not among these.
+    pub(crate) fn ensure_among(&self, routine: &'static str, kinds: &[Kind]) -> Result<()> {
+        let kind = self.pattern.kind;
+        if !kinds.contains(&kind) {
+            let reason = format_args!("it takes no {kind:?} matrix; see `to_csr`");
+            return Err(Error::unsupported(routine, reason));
         }
+        Ok(())
+    }
+
+    /// A descriptor of its own. The one that the pattern keeps is locked while it is lent.
+    pub(crate) fn describe(self, op: &mut Op<'a>) -> Result<SparseDescriptor> {
+        let values = op.read(self.values)?;
+        self.pattern.described(op)?.describe(values)
     }
 
     /// Refuses what is not CSR.

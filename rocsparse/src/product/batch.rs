@@ -12,7 +12,7 @@ const MOST_MEMBERS: usize = u16::MAX as usize;
 /// `B` or `C` of a product, without its address.
 #[derive(Clone, Copy)]
 pub(super) struct Members {
-    layout: Layout,
+    pub(super) layout: Layout,
     stride: usize,
 }
 
@@ -48,24 +48,54 @@ impl Members {
         }
     }
 
-    /// Describes `count` members from `first` on, of the batch at `address`.
-    pub(super) fn describe<T: Field>(
-        self,
-        address: *const T,
-        first: usize,
-        count: usize,
-    ) -> Result<DenseMatrix> {
-        let address = match self.layout.shape.contains(&0) {
-            true => address,
-            false => address.wrapping_add(first * self.stride),
-        };
-        let described = self.layout.describe(address)?;
-        if count > 1 {
-            // SAFETY: the descriptor is ours, and only notes the numbers.
-            unsafe {
-                cast_call!(rocsparse_dnmat_set_strided_batch => (described.as_raw(), count, self.stride))?
-            };
+    /// The same where `A` is a batch too, which one call must take whole.
+    pub(super) fn all_at_once(self, count: usize) -> Result<usize> {
+        if self.stride != 0 && self.at_once() < count {
+            let reason = "a dense batch is interleaved";
+            return Err(Error::unsupported("spmm_batched", reason));
         }
-        Ok(described)
+        Ok(count)
+    }
+
+    /// The address of a member of the batch at `address`.
+    pub(super) fn member<T>(self, address: *const T, index: usize) -> *const T {
+        match self.layout.shape.contains(&0) {
+            true => address,
+            false => address.wrapping_add(index * self.stride),
+        }
+    }
+
+    pub(super) fn walk<T>(self, address: *const T) -> Walk<T> {
+        Walk {
+            members: self,
+            address,
+            last: None,
+        }
+    }
+}
+
+/// Describes one run of members after another, with one descriptor for all of a length.
+pub(super) struct Walk<T> {
+    members: Members,
+    address: *const T,
+    last: Option<(DenseMatrix, usize)>,
+}
+
+impl<T: Field> Walk<T> {
+    /// Describes `count` members from `first` on, or the one matrix that serves them all.
+    pub(super) fn describe(&mut self, first: usize, count: usize) -> Result<&DenseMatrix> {
+        let (Members { layout, stride }, address) =
+            (self.members, self.members.member(self.address, first));
+        let described = match self.last.take() {
+            Some((described, len)) if len == count && !address.is_null() => {
+                // SAFETY: the descriptor is ours, and only notes the address.
+                unsafe { cast_call!(rocsparse_dnmat_set_values => (described.as_raw(), address))? };
+                described
+            }
+            _ => layout
+                .describe(address)?
+                .batched(if stride == 0 { 1 } else { count }, stride)?,
+        };
+        Ok(&self.last.insert((described, count)).0)
     }
 }

@@ -37,9 +37,17 @@ impl Sparse {
         // These keep nothing in the descriptor, which other streams share.
         let how = match a.pattern.kind {
             Kind::Csr | Kind::Csc => rocsparse_spmv_alg::rocsparse_spmv_alg_csr_rowsplit,
-            Kind::Coo => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
+            Kind::Coo | Kind::CooPairs => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
             Kind::Bsr => rocsparse_spmv_alg::rocsparse_spmv_alg_bsr,
             Kind::Ell => rocsparse_spmv_alg::rocsparse_spmv_alg_ell,
+            Kind::SlicedEll => return self.spmv_sliced([alpha.into(), beta.into()], a, x, y),
+            Kind::Gebsr => return self.spmv_gebsr([alpha.into(), beta.into()], a, x, y),
+            Kind::BlockedEll => {
+                return Err(Error::unsupported(
+                    "spmv",
+                    "it takes no BlockedEll matrix; see `spmm`",
+                ));
+            }
         };
         let factors = [alpha.into(), beta.into()];
         self.with_factors("spmv", factors, |handle, op, [alpha, beta]| {
@@ -146,9 +154,20 @@ impl Sparse {
         a: impl Into<SparseView<'a, T>>,
         b: Matrix<'a, T>,
         beta: impl Into<Factor<'a, T>>,
-        mut c: MatrixMut<'a, T>,
+        c: MatrixMut<'a, T>,
     ) -> Result<()> {
-        let (a, given_b) = (a.into(), b);
+        self.multiply_dense([alpha.into(), beta.into()], a.into(), b, c)
+    }
+
+    /// `a` may be a batch, if `c` is one as long.
+    pub(super) fn multiply_dense<T: Field>(
+        &self,
+        factors: [Factor<'_, T>; 2],
+        a: SparseView<'_, T>,
+        b: Matrix<'_, T>,
+        mut c: MatrixMut<'_, T>,
+    ) -> Result<()> {
+        let given_b = b;
         let ([m, k], n, on_a) = (a.shape(), b.shape()[1], a.operation("spmm")?);
         Error::ensure_shape("spmm", "B", b.shape(), [k, n])?;
         let (b, on_b) = match is_conjugated(b) {
@@ -158,25 +177,48 @@ impl Sparse {
             ),
             false => (b, PLAIN),
         };
-        a.ensure_unpadded("spmm")?;
+        a.ensure_among(
+            "spmm",
+            &[
+                Kind::Csr,
+                Kind::Csc,
+                Kind::Coo,
+                Kind::Bsr,
+                Kind::Gebsr,
+                Kind::BlockedEll,
+            ],
+        )?;
         let count = c.as_matrix().batch().count();
         let b_members = Members::of("spmm", "B", b, (b.shape(), count))?;
         let c_members = Members::of("spmm", "C", c.as_matrix(), ([m, n], count))?;
         if m == 0 || n == 0 || count == 0 {
             return Ok(());
         }
+        if a.pattern.kind == Kind::Gebsr {
+            return self.spmm_gebsr(factors, a, (given_b, b_members), (c, c_members));
+        }
         // The kernels for blocks take no batch, and nor does the scaling of a product with no terms.
-        let at_once = match a.pattern.kind == Kind::Bsr || a.values.is_empty() {
-            true => 1,
-            false => b_members.at_once().min(c_members.at_once()),
+        let at_once = match a.pattern.kind {
+            _ if a.pattern.members > 1 => b_members
+                .all_at_once(count)
+                .and(c_members.all_at_once(count))?,
+            Kind::Bsr | Kind::BlockedEll => 1,
+            _ if a.values.is_empty() => 1,
+            _ => b_members.at_once().min(c_members.at_once()),
         };
-        // From ROCm 10 the default can be one with an analysis, and the descriptor is shared.
         let how = match a.pattern.kind {
+            // Before 3.4 the kernels of the next one make only the first member.
+            Kind::Csr | Kind::Csc
+                if at_once.min(count) > 1 && !self.version()?.is_at_least(3, 4) =>
+            {
+                rocsparse_spmm_alg::rocsparse_spmm_alg_csr
+            }
+            // From ROCm 10 the default can be one with an analysis, and the descriptor is shared.
             Kind::Csr | Kind::Csc => rocsparse_spmm_alg::rocsparse_spmm_alg_csr_row_split,
             _ => rocsparse_spmm_alg::rocsparse_spmm_alg_default,
         };
         let rest;
-        let mut factors = [alpha.into(), beta.into()];
+        let mut factors = factors;
         if first_row::affects(a) {
             let (stream, c) = (self.stream(), c.reborrow());
             // SAFETY: the shapes and the batches have been compared.
@@ -185,12 +227,10 @@ impl Sparse {
         }
         self.with_factors("spmm", factors, |handle, op, [alpha, beta]| {
             let (values, b, c) = (op.read(a.values)?, b.read_in(op)?, c.write_in(op)?);
-            let from = |a, first: usize| {
+            let (mut b, mut c) = (b_members.walk(b), c_members.walk(c));
+            let mut from = |a, first: usize| {
                 let len = at_once.min(count - first);
-                let (b, c) = (
-                    b_members.describe(b, first, len)?,
-                    c_members.describe(c, first, len)?,
-                );
+                let (b, c) = (b.describe(first, len)?, c.describe(first, len)?);
                 let mut bytes = 0;
                 // SAFETY: the indices are checked, the shapes agree, and the workspace has its size.
                 let run = |stage, bytes, workspace: *mut u8| unsafe {
@@ -237,7 +277,7 @@ impl Sparse {
 
     /// `C = alpha A B + beta C`, where `A` and `B` are dense, at the entries of `C` alone.
     ///
-    /// `C` cannot be a [`Bsr`](crate::Bsr) or an [`Ell`](crate::Ell).
+    /// `C` can have no blocks and no padding.
     #[doc(alias = "rocsparse_sddmm")]
     pub fn sddmm<'a, T: Field, F: Format>(
         &self,
@@ -250,17 +290,18 @@ impl Sparse {
         let ([m, n], k, factors) = (c.shape(), a.shape()[1], [alpha.into(), beta.into()]);
         let a_layout = Layout::of("sddmm", "A", a, [m, k])?;
         let b_layout = Layout::of("sddmm", "B", b, [k, n])?;
-        if c.pattern.kind == Kind::Bsr {
+        if F::KIND == Kind::Bsr {
             return Err(Error::unsupported("sddmm", "rocSPARSE has none for BSR"));
         }
-        c.view().ensure_unpadded("sddmm")?;
+        c.view()
+            .ensure_among("sddmm", &[Kind::Csr, Kind::Csc, Kind::Coo, Kind::CooPairs])?;
         if c.nnz() == 0 {
             return Ok(());
         }
         let (pattern, values) = (&c.pattern, &mut c.values);
         self.with_factors("sddmm", factors, |handle, op, [alpha, beta]| {
-            let a = a_layout.describe(a.read_in(op)?)?;
-            let b = b_layout.describe(b.read_in(op)?)?;
+            let a = a_layout.describe_const(a.read_in(op)?)?;
+            let b = b_layout.describe_const(b.read_in(op)?)?;
             let values = op.write(values)?;
             // SAFETY: there is a value for each entry.
             unsafe { zero_beta::clear(self.stream(), factors[1], values, pattern.value_count())? };

@@ -3,11 +3,11 @@
 use std::ptr;
 
 use hip::library::refuse_capture;
-use hip::{Buffer, Op, Resource};
+use hip::{Buffer, Resource};
 use rocblas::Field;
 use rocsparse_sys::{rocsparse_spgemm_alg, rocsparse_spgemm_stage};
 
-use crate::descriptor::{PLAIN, SparseDescriptor};
+use crate::descriptor::PLAIN;
 use crate::matrix::{Described, Kind, LARGEST_BLOCK, Stored};
 use crate::scalar::datatype;
 use crate::{Bsr, Csr64, Error, Format, Result, Sparse, SparseMatrix, SparseView};
@@ -54,32 +54,20 @@ impl Sparse {
             stream.zeros::<S>(rows / block + 1)?,
         );
 
-        let (indices, values) = self.with_raw(|handle, op| {
+        let (indices, values) = self.run(|handle, op| {
             if alpha.is_none() && addend.is_none() {
                 return Ok((stream.zeros(0)?, stream.zeros(0)?));
             }
             let keep = |descriptor| Resource::new(stream.device(), descriptor);
-            let blank = |offsets: &Buffer<S>, like: Described| {
-                let (m, n) = ((rows / block) as i64, (columns / block) as i64);
-                let (major, minor) = (offsets.as_raw().cast_const().cast(), ptr::null());
-                let empty = Described {
-                    m,
-                    n,
-                    nnz: 0,
-                    major,
-                    minor,
-                    ..like
-                };
-                empty.describe::<T>(F::KIND, block, ptr::null()).map(keep)
+            let blank = |offsets: &Buffer<S>| {
+                let empty =
+                    Described::blank(F::KIND, [rows / block, columns / block], block, offsets);
+                empty.describe::<T>(ptr::null()).map(keep)
             };
-            let like = a.pattern.described(op)?;
-            let (a, b) = (
-                keep(own_descriptor(op, a.view())?),
-                keep(own_descriptor(op, b.view())?),
-            );
+            let (a, b) = (keep(a.view().describe(op)?), keep(b.view().describe(op)?));
             let (c, d) = match addend {
-                Some((_, d)) => (blank(&offsets, like)?, keep(own_descriptor(op, d)?)),
-                None => (blank(&offsets, like)?, blank(&no_offsets, like)?),
+                Some((_, d)) => (blank(&offsets)?, keep(d.describe(op)?)),
+                None => (blank(&offsets)?, blank(&no_offsets)?),
             };
             let factors = [alpha, addend.map(|(beta, _)| beta)];
             let [alpha, beta] = factors
@@ -142,13 +130,4 @@ impl Sparse {
         // SAFETY: rocSPARSE made them from checked indices, and sorts each row.
         unsafe { SparseMatrix::from_trusted(shape, block, [offsets, indices], values) }
     }
-}
-
-/// The one that the pattern keeps is locked while it is lent, and may be that of two operands.
-fn own_descriptor<'env, T: Field>(
-    op: &mut Op<'env>,
-    a: SparseView<'env, T>,
-) -> Result<SparseDescriptor> {
-    let values = op.read(a.values)?;
-    (a.pattern.described(op)?).describe(a.pattern.kind, a.pattern.block, values)
 }

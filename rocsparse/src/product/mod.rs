@@ -1,12 +1,21 @@
 //! Products.
 
+mod balanced;
 mod batch;
 mod dense;
+mod gebsr;
 mod generic;
+mod masked;
 mod plan;
 mod repeated;
+mod sliced;
 mod sparse;
+mod sparse_batch;
+mod symmetric;
 mod vector;
 
+pub use balanced::Balancing;
+pub use masked::RowMask;
 pub use plan::SpmvPlan;
 pub use repeated::SpgemmPlan;
+pub use sparse_batch::SparseBatch;

@@ -8,6 +8,7 @@ use hip::Resource;
 use hip::library::refuse_capture;
 use rocblas::{Factor, Field, Vector, VectorMut};
 
+use super::balanced::Balanced;
 use crate::cures::adaptive::{self, Adaptive};
 use crate::dense::check_vector;
 use crate::descriptor::{Info, PLAIN, Properties};
@@ -15,10 +16,44 @@ use crate::matrix::{Pattern, Raw};
 use crate::scalar::one;
 use crate::{Csr, Result, Sparse, SparseView};
 
-/// The analysis of a [`Csr`] matrix for rocSPARSE's adaptive product, which spreads long rows and
-/// gathers short ones. It serves any values with those indices.
+/// The analysis of a [`Csr`] matrix for a product that spreads long rows and gathers short ones. It
+/// serves any values with those indices.
 #[derive(Debug)]
-pub struct SpmvPlan<T> {
+pub struct SpmvPlan<T>(Method<T>);
+
+#[derive(Debug)]
+enum Method<T> {
+    Adaptive(AdaptivePlan<T>),
+    Balanced(Balanced),
+}
+
+impl<T: Field> SpmvPlan<T> {
+    pub(super) fn balanced(plan: Balanced) -> Self {
+        Self(Method::Balanced(plan))
+    }
+
+    /// `y = alpha A x + beta y`, where `A` has the indices that were analysed.
+    #[doc(alias = "csrmv")]
+    #[inline]
+    pub fn spmv<'a>(
+        &self,
+        alpha: impl Into<Factor<'a, T>>,
+        a: impl Into<SparseView<'a, T>>,
+        x: impl Into<Vector<'a, T>>,
+        beta: impl Into<Factor<'a, T>>,
+        y: impl Into<VectorMut<'a, T>>,
+    ) -> Result<()> {
+        match &self.0 {
+            Method::Adaptive(plan) => plan.spmv(alpha, a, x, beta, y),
+            Method::Balanced(plan) => {
+                plan.spmv([alpha.into(), beta.into()], a.into(), x.into(), y.into())
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+struct AdaptivePlan<T> {
     sparse: Sparse,
     pattern: Arc<Pattern>,
     adaptive: Adaptive,
@@ -34,7 +69,7 @@ impl Sparse {
         refuse_capture("plan_spmv")?;
         let (info, properties) = (Info::empty(self)?, Properties::general()?);
         let adaptive = Adaptive::new(self.stream(), &a.pattern)?;
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let Raw {
                 m, n, nnz, minor, ..
             } = a.pattern.read_in(op)?;
@@ -59,21 +94,19 @@ impl Sparse {
                 )
             })
         })?;
-        Ok(SpmvPlan {
+        Ok(SpmvPlan(Method::Adaptive(AdaptivePlan {
             sparse: self.clone(),
             pattern: a.pattern.clone(),
             adaptive,
             properties,
             info,
             element: PhantomData,
-        })
+        })))
     }
 }
 
-impl<T: Field> SpmvPlan<T> {
-    /// `y = alpha A x + beta y`, where `A` has the indices that were analysed.
-    #[doc(alias = "csrmv")]
-    pub fn spmv<'a>(
+impl<T: Field> AdaptivePlan<T> {
+    fn spmv<'a>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
         a: impl Into<SparseView<'a, T>>,

@@ -48,7 +48,7 @@ impl Sparse {
         let (stream, shape @ [rows, columns]) = (self.stream(), [a.shape()[0], b.shape()[1]]);
         Error::ensure_shape(NAME, "B", b.shape(), [a.shape()[1], columns])?;
         let (info, general) = (Info::empty(self)?, Properties::shared()?.as_raw());
-        let (indices, workspace) = self.with_raw(|handle, op| {
+        let (indices, workspace) = self.run(|handle, op| {
             if a.nnz() == 0 || b.nnz() == 0 {
                 return Ok((self.no_entries::<T>(rows)?.0, self.workspace(0)?));
             }

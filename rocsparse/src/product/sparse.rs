@@ -65,7 +65,7 @@ impl Sparse {
         let addend = addend.filter(|(_, d)| !d.values.is_empty());
         let (info, properties) = (Info::empty(self)?, Properties::general()?);
 
-        let (indices, values) = self.with_raw(|handle, op| {
+        let (indices, values) = self.run(|handle, op| {
             if alpha.is_none() && addend.is_none() {
                 return self.no_entries(rows);
             }

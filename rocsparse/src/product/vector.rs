@@ -98,7 +98,7 @@ impl Sparse {
         if x.nnz() == 0 {
             return Ok(());
         }
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (y, x) = (describe_vector(y.read_in(op)?, y.len())?, x.write_in(op)?);
             // SAFETY: the indices are checked, and the lengths agree.
             unsafe { call!(rocsparse_gather(handle, y.as_raw(), x.as_raw())) }
@@ -115,7 +115,7 @@ impl Sparse {
         let (y, count) = (y.into(), x.nnz() as i32);
         check_vector("gather_and_clear", "y", y.as_vector(), x.len())?;
         let (indices, values) = (x.indices.narrow()?, &mut x.values);
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (y, at, values) = (y.write_in(op)?, op.read(indices)?, op.write(values)?);
             // SAFETY: the indices are checked, and the lengths agree.
             unsafe { typed!(T, gthrz(handle, count, y.cast(), values.cast(), at, BASE)) }
@@ -134,7 +134,7 @@ impl Sparse {
         if x.nnz() == 0 {
             return Ok(());
         }
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (y, x) = (describe_vector(y.write_in(op)?, x.len())?, x.read_in(op)?);
             // SAFETY: the indices are checked, and the lengths agree.
             unsafe { call!(rocsparse_scatter(handle, x.as_raw(), y.as_raw())) }

@@ -10,19 +10,19 @@ use super::KERNELS;
 use crate::descriptor::Properties;
 use crate::matrix::Raw;
 use crate::scalar::kernel_type;
-use crate::{Csr, Result, Sparse};
+use crate::{Format, Result, Sparse, SparseMatrix};
 
 impl Sparse {
     /// # Safety
     ///
-    /// Each entry of `a` has a mark, which is zero or its place plus one.
-    pub(super) unsafe fn marked<T: Field>(
+    /// `a` is CSR. Each of its entries has a mark, which is zero or its place plus one.
+    pub(super) unsafe fn marked<T: Field, F: Format>(
         &self,
-        a: &Csr<T>,
+        a: &SparseMatrix<T, F>,
         marks: &Buffer<f64>,
-    ) -> Result<Csr<T>> {
+    ) -> Result<SparseMatrix<T, F>> {
         let (stream, [rows, _]) = (self.stream(), a.shape());
-        let (indices, kept) = self.with_raw(|handle, op| {
+        let (indices, kept) = self.run(|handle, op| {
             let Raw {
                 m,
                 n,
@@ -70,6 +70,6 @@ impl Sparse {
         // SAFETY: each mark names a value of `a`, and has its room.
         unsafe { launch.launch(Grid::strided(kept.len().max(1)))? };
         // SAFETY: rocSPARSE made them from checked indices, in their order.
-        unsafe { Csr::from_trusted(a.shape(), 1, indices, values) }
+        unsafe { SparseMatrix::from_trusted(a.shape(), 1, indices, values) }
     }
 }

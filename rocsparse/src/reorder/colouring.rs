@@ -53,7 +53,7 @@ impl Sparse {
         let both = self.geam(one(), a, one(), &self.transpose(a)?)?;
         let (info, properties) = (Info::empty(self)?, Properties::general()?);
         let found = self.stream().zeros::<i32>(size)?;
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let Raw {
                 m,
                 nnz,

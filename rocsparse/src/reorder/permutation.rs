@@ -57,7 +57,7 @@ impl Sparse {
     pub fn invert(&self, permutation: &Permutation) -> Result<Permutation> {
         refuse_capture("invert")?;
         let inverse = self.stream().zeros::<i32>(permutation.len())?;
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (len, order) = (inverse.len() as i32, op.read(&permutation.0)?);
             // SAFETY: the order is checked, and the inverse is as long.
             unsafe {
@@ -107,7 +107,7 @@ impl Sparse {
         let (x, y, len) = (x.into(), y.into(), permutation.len());
         check_vector("permute_vector", "x", x, len)?;
         check_vector("permute_vector", "y", y.as_vector(), len)?;
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (x, y, order) = (x.read_in(op)?, y.write_in(op)?, op.read(&permutation.0)?);
             // SAFETY: the order is checked, and the lengths agree.
             unsafe { cast_typed!(T, gthr => (handle, len, x, y, order, BASE)) }
@@ -132,7 +132,7 @@ impl Sparse {
 
     fn renamed(&self, indices: Slice<'_, i32>, names: &Permutation) -> Result<Buffer<i32>> {
         let renamed = self.stream().zeros::<i32>(indices.len())?;
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (names, at) = (op.read(&names.0)?, op.read(indices)?);
             // SAFETY: each index has a name, and room. The kernel only moves their four bytes.
             unsafe { cast_call!(rocsparse_sgthr => (handle, indices.len(), names, renamed.as_raw(), at, BASE)) }

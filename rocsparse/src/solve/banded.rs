@@ -101,7 +101,7 @@ impl Sparse {
         systems: Systems<'env, T>,
         method: Method,
     ) -> Result<()> {
-        self.with_raw(|handle, op: &mut Op<'env>| {
+        self.run(|handle, op: &mut Op<'env>| {
             // SAFETY: the handle is locked, and the systems are packed as the method wants them.
             systems.solve(self.stream(), op, method.packing(), |packed| unsafe {
                 self.attempt(handle, method, packed)
@@ -175,7 +175,7 @@ mod tests {
         let mut b = stream.upload(&Vec::from_iter((0..2 * n).map(|k| sum(k % n))))?;
         let (diagonals, mut first) = (Vec::from_iter(bands.iter().map(Vector::from)), Vec::new());
         let systems = Systems::new("test", &diagonals, b.column_major_mut(n, 2)?)?;
-        sparse.with_raw(|handle, op| {
+        sparse.run(|handle, op| {
             systems.solve(stream, op, method.packing(), |packed| {
                 let x = packed.x;
                 // SAFETY: the handle is locked, and the packing is the method's.

@@ -55,7 +55,7 @@ pub(crate) unsafe fn factorise<T: Field, F: Format>(
         ref mut is_analysed,
     } = *factoriser;
     let (properties, numbers) = (Properties::shared()?, boost.as_ref().map(Boost::numbers));
-    sparse.with_raw(|handle, op| {
+    sparse.run(|handle, op| {
         let Raw { m, nnz, major, minor, .. } = a.pattern.read_in(op)?;
         let (values, info) = (op.write(&mut a.values)?, op.keep(info)?.as_raw());
         let (general, side, mut bytes) = (properties.as_raw(), a.pattern.block, 0usize);

@@ -16,7 +16,8 @@ use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView, ZeroPivot};
 const NAME: &str = "refactor";
 
 /// `stray` gets the least row and column, in its two halves, of an entry that has no place.
-static KERNELS: Kernels = Kernels::new(
+static KERNELS: Kernels = Kernels::new(concat!(
+    include_str!("../search.hip"),
     "template <class T>
     __global__ void spread(size_t rows, size_t area, bool is_lower, const int* offsets, const int* columns, const T* from,
                            const int* to_offsets, const int* to_columns, T* to, unsigned long long* stray) {
@@ -27,18 +28,13 @@ static KERNELS: Kernels = Kernels::new(
                 const unsigned column = columns[entry];
                 if (is_lower && column > row) break;
                 // Each row of the factors has its diagonal entry, so it is not empty.
-                unsigned low = to_offsets[row], high = to_offsets[row + 1] - 1;
-                while (low < high) {
-                    unsigned middle = (low + high) / 2;
-                    if (to_columns[middle] < column) low = middle + 1;
-                    else high = middle;
-                }
+                size_t low = first_at_least(to_columns, to_offsets[row], to_offsets[row + 1] - 1, column);
                 if (to_columns[low] != column) __atomic_fetch_min(stray, 1ull * row << 32 | column, __ATOMIC_RELAXED);
                 else for (size_t k = 0; k < area; k++) to[low * area + k] = from[entry * area + k];
             }
         }
     }",
-);
+));
 
 /// Overwrites `factors` with those of `a`, unless that breaks down. With no `lu` it is Cholesky.
 ///

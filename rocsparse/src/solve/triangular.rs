@@ -92,7 +92,7 @@ impl<T: Field> TriangularSolver<T> {
             for_sweeps: OnceLock::new(),
             element: PhantomData,
         };
-        solver.workspace_bytes = sparse.with_raw(|handle, op| {
+        solver.workspace_bytes = sparse.run(|handle, op| {
             let values = op.read(a.values)?;
             // SAFETY: the caller's promise.
             unsafe {
@@ -229,7 +229,7 @@ impl<T: Field> TriangularSolver<T> {
             Some(info) => info,
             None => {
                 let info = Info::empty(sparse)?;
-                sparse.with_raw(|handle, op| {
+                sparse.run(|handle, op| {
                     let values = op.read(a.values)?;
                     // SAFETY: the caller's promise, and a solver has all of a stored diagonal.
                     unsafe { self.calls(handle, op, &info, values)?.analyse_sweeps() }
@@ -237,7 +237,7 @@ impl<T: Field> TriangularSolver<T> {
                 self.for_sweeps.get_or_init(|| info)
             }
         };
-        sparse.with_raw(|handle, op| {
+        sparse.run(|handle, op| {
             let (values, b, x) = (op.read(a.values)?, b.read_in(op)?, x.write_in(op)?);
             let copy = (self.diagonal.as_ref())
                 .map(|_| stream.alloc::<T>(rows))
@@ -294,7 +294,7 @@ impl<T: Field> TriangularSolver<T> {
             None => {
                 refuse_capture("the first solve_matrix")?;
                 let (info, b, alpha) = (Info::empty(sparse)?, b.as_matrix(), one::<T>());
-                sparse.with_raw(|handle, op| {
+                sparse.run(|handle, op| {
                     let (values, b) = (op.read(a.values)?, sides(b.read_in(op)?.cast_mut()));
                     // SAFETY: the indices are checked, and the shapes agree.
                     unsafe {
@@ -360,7 +360,7 @@ impl<T: Field> TriangularSolver<T> {
             return Ok(None);
         };
         let diagonal = self.sparse.stream().alloc::<T>(positions.len())?;
-        self.sparse.with_raw(|handle, op| {
+        self.sparse.run(|handle, op| {
             let (count, from, at) = (
                 positions.len() as i32,
                 op.read(a.values)?,

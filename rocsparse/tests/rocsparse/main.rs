@@ -11,6 +11,8 @@ mod factors;
 mod formats;
 mod graphs;
 mod hard;
+mod interop;
+mod layouts;
 mod products;
 mod pruning;
 mod refactor;

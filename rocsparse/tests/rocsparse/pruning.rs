@@ -60,6 +60,7 @@ fn check<T: Number>(sparse: &Sparse, shape @ [m, n]: [usize; 2], density: f64, e
 fn pruning_agrees_with_a_sort_on_the_host() {
     let sparse = sparse();
     check::<f32>(&sparse, [9, 70], 0.5, 0);
+    check::<f64>(&sparse, [6, 7], 0.5, 0);
     check::<Complex64>(&sparse, [6, 5], 0.7, -1000);
     for shape in [[0, 3], [3, 0], [2, 2]] {
         check::<f32>(&sparse, shape, 0.0, 0);

@@ -539,29 +539,50 @@ fn all_hardships() -> Vec<Hardship> {
         .collect()
 }
 
-macro_rules! sweeps {
-    ($($test:ident: $check:ident,)*) => {
-        $(#[test]
+/// The harness reads a reason before macros in it are expanded, so each is written out.
+macro_rules! ignored {
+    (usual, $test:item) => {
+        #[test]
         #[ignore = "needs a GPU: run `cargo xtask test`"]
-        fn $test() {
+        $test
+    };
+    (full, $test:item) => {
+        #[test]
+        #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+        $test
+    };
+    (usual 7, $test:item) => {
+        #[test]
+        #[ignore = "needs a GPU, ROCm 7: run `cargo xtask test`"]
+        $test
+    };
+    (full 7, $test:item) => {
+        #[test]
+        #[ignore = "needs a GPU, ROCm 7: run `cargo xtask test --full`"]
+        $test
+    };
+}
+
+macro_rules! sweeps {
+    ($($test:ident: $check:ident $(from ROCm $series:tt)?,)*) => {
+        $(ignored!(usual $($series)?, fn $test() {
             let checks = [$check::<f32>, $check::<f64>, $check::<Complex32>, $check::<Complex64>];
             sweep(checks, &QUICK, |_| false);
-        })*
+        });)*
 
         mod full {
             use super::*;
 
-            $(#[test]
-            #[ignore = "needs a GPU: run `cargo xtask test --full`"]
-            fn $test() {
+            $(ignored!(full $($series)?, fn $test() {
                 use Hardship::*;
                 let checks = [$check::<f32>, $check::<f64>, $check::<Complex32>, $check::<Complex64>];
                 sweep(checks, &all_hardships(), |it| matches!(it, Scales([_, 0]) | Overwritten { .. }));
-            })*
+            });)*
         }
     };
 }
 
+mod formats;
 mod iterative;
 mod products;
 mod structures;

@@ -1,13 +1,16 @@
 //! The sum of two sparse matrices.
 
+mod repeated;
+
 use hip::Buffer;
 use hip::library::refuse_capture;
+pub use repeated::GeamPlan;
 use rocblas::Field;
 
 use crate::convert::Parts;
 use crate::descriptor::{BY_ROWS, Properties};
 use crate::error::narrow;
-use crate::matrix::{Kind, LARGEST_BLOCK};
+use crate::matrix::{Kind, LARGEST_BLOCK, Stored};
 use crate::scalar::{is_zero, one};
 use crate::solve::ensure_launchable;
 use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView};
@@ -50,7 +53,7 @@ impl Sparse {
                     Some((beta, b.view())),
                 )
             }
-            (Kind::Coo | Kind::Ell, _) | (_, true) => {
+            (kind, is_wide) if is_wide || !matches!(kind, Kind::Csr | Kind::Csc | Kind::Bsr) => {
                 let reason = format_args!("it takes no {a:?}; see `to_csr` and `to_csr64`");
                 Err(Error::unsupported(NAME, reason))
             }
@@ -79,8 +82,13 @@ impl Sparse {
     }
 
     fn identity<T: Field, F: Format>(&self, size: usize) -> Result<SparseMatrix<T, F>> {
-        let (stream, places) = (self.stream(), Vec::from_iter(0..=size as i64));
-        let indices = [stream.upload(&places)?, stream.upload(&places[..size])?];
+        let (stream, offsets) = (self.stream(), self.stream().zeros::<i64>(size + 1)?);
+        // SAFETY: this is their number and their type.
+        self.run(|handle, _| unsafe {
+            cast_call!(rocsparse_set_identity_permutation => (handle, size + 1, offsets.as_raw(), i64::RAW))
+        })?;
+        let columns = stream.duplicate(offsets.slice(..size)?)?;
+        let indices = [offsets, columns];
         // SAFETY: each row has its diagonal entry, and the format is that with these indices.
         unsafe { SparseMatrix::from_trusted([size; 2], 1, indices, stream.filled(size, one())?) }
     }
@@ -99,7 +107,7 @@ impl Sparse {
             return self.no_entries(lines);
         }
         let (properties, alpha, beta) = (Properties::general()?, &raw const alpha, &raw const beta);
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (x, y, general) = (op.read(a.values)?, op.read(b.values)?, properties.as_raw());
             let (a, b) = (a.pattern.read_in(op)?, b.pattern.read_in(op)?);
             // A sum by columns is that of the transposes by rows.

@@ -1,10 +1,10 @@
 //! Between 32-bit and 64-bit indices.
 
-use hip::library::{KernelType, Kernels, refuse_capture};
+use hip::library::{Kernels, refuse_capture};
 use hip::{Buffer, Grid, Slice};
 use rocblas::Field;
 
-use crate::matrix::{Indices, Stored, blocks_in};
+use crate::matrix::{Indices, Kind, Stored, blocks_in};
 use crate::{Coo64, Csc64, Csr64, Format, Result, Sparse, SparseMatrix, SparseView};
 
 static KERNELS: Kernels = Kernels::new(
@@ -14,7 +14,7 @@ static KERNELS: Kernels = Kernels::new(
 );
 
 impl Sparse {
-    /// A copy of `a` as CSR with 64-bit indices. From another format, it must fit 32 bits.
+    /// A copy of `a` as CSR with 64-bit indices.
     pub fn to_csr64<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr64<T>> {
         self.widened("to_csr64", a, Self::to_csr)
     }
@@ -36,6 +36,12 @@ impl Sparse {
         convert: impl FnOnce(&Self, &SparseMatrix<T, F>) -> Result<SparseMatrix<T, Narrow>>,
     ) -> Result<SparseMatrix<T, Wide>> {
         refuse_capture(operation)?;
+        if F::IS_WIDE && F::KIND != Wide::KIND {
+            return match F::KIND == Kind::Csr || Wide::KIND == Kind::Csr {
+                true => self.rearranged(a.view()),
+                false => self.rearranged(self.to_csr64(a)?.view()),
+            };
+        }
         let converted = (F::KIND != Wide::KIND)
             .then(|| convert(self, a))
             .transpose()?;
@@ -60,7 +66,7 @@ impl Sparse {
     /// # Safety
     ///
     /// `a` has the layout of `F`, whose indices are `S`, and its own fit that.
-    unsafe fn in_width<T: Field, F: Format, S: Stored + KernelType>(
+    unsafe fn in_width<T: Field, F: Format, S: Stored>(
         &self,
         a: SparseView<'_, T>,
     ) -> Result<SparseMatrix<T, F>> {
@@ -75,10 +81,7 @@ impl Sparse {
         }
     }
 
-    fn converted<From: Stored + KernelType, To: Stored + KernelType>(
-        &self,
-        from: Slice<'_, From>,
-    ) -> Result<Buffer<To>> {
+    fn converted<From: Stored, To: Stored>(&self, from: Slice<'_, From>) -> Result<Buffer<To>> {
         let (stream, len) = (self.stream(), from.len());
         let mut to = stream.zeros(len)?;
         let kernel = KERNELS.get(stream.device(), "convert", &[From::NAME, To::NAME])?;

@@ -2,29 +2,39 @@
 //!
 //! New indices start as zeros, which are in range: on ROCm 6 a kernel can fail to launch unnoticed.
 
+mod blocks;
+mod generic;
+mod padded;
+mod sort;
+mod width;
+
 use std::ptr;
 
-use hip::library::refuse_capture;
-use hip::{Buffer, Resource, Slice};
+pub(crate) use generic::Target;
+use hip::library::{Kernels, refuse_capture};
+use hip::{Buffer, Grid, Slice};
 use rocblas::{Field, Matrix, MatrixMut};
 use rocsparse_sys::{
-    rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_indextype,
-    rocsparse_sparse_to_dense_alg,
+    rocsparse_action, rocsparse_dense_to_sparse_alg, rocsparse_sparse_to_dense_alg,
 };
 
 use crate::dense::Layout;
 use crate::descriptor::{BASE, BY_ROWS, Properties};
 use crate::error::narrow;
-use crate::matrix::{Described, Kind, Raw, blocks_in};
-use crate::{Bsr, Coo, Csc, Csr, Format, Result, Sparse, SparseMatrix, SparseView, format};
+use crate::matrix::{Kind, Raw, blocks_in};
+use crate::{
+    Bsr, Coo, CooPairs, Csc, Csr, Error, Format, Result, Sparse, SparseMatrix, SparseView, format,
+};
+
+static KERNELS: Kernels = Kernels::new(include_str!("kernels.hip"));
 
 /// The offsets, the other indices and the values of a new matrix.
 pub(crate) type Parts<T> = ([Buffer<i32>; 2], Buffer<T>);
 
 impl Sparse {
     /// A copy of `a` as CSR. The zeros inside the blocks of a [`Bsr`] stay entries. A matrix with
-    /// 64-bit indices must fit 32 bits, here and in the other conversions.
-    #[doc(alias("csc2csr", "coo2csr", "bsr2csr", "ell2csr"))]
+    /// 64-bit indices must fit 32 bits, here and in each conversion to a 32-bit format.
+    #[doc(alias("csc2csr", "coo2csr", "bsr2csr", "gebsr2csr", "ell2csr"))]
     pub fn to_csr<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Csr<T>> {
         refuse_capture("to_csr")?;
         self.csr_of(a.view())
@@ -51,24 +61,20 @@ impl Sparse {
     pub fn to_coo<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<Coo<T>> {
         self.via_csr("to_coo", a.view(), |a| {
             let stream = self.stream();
-            let rows = stream.zeros(a.values.len())?;
-            self.with_raw(|handle, op| {
-                let Raw { m, nnz, major, .. } = a.pattern.read_in(op)?;
-                // SAFETY: the offsets are checked, and there is room for a row for each value.
-                unsafe {
-                    call!(rocsparse_csr2coo(
-                        handle,
-                        major,
-                        nnz,
-                        m,
-                        rows.as_raw(),
-                        BASE
-                    ))
-                }
-            })?;
+            // SAFETY: the offsets are checked.
+            let rows =
+                unsafe { self.expanded(a.pattern.major.narrow()?.as_slice(), a.values.len())? };
             let indices = [rows, stream.duplicate(a.pattern.minor.narrow()?)?];
             // SAFETY: rocSPARSE made them from checked indices.
             unsafe { Coo::from_trusted(a.shape(), 1, indices, stream.duplicate(a.values)?) }
+        })
+    }
+
+    /// A copy of `a` as [`CooPairs`].
+    pub fn to_coo_pairs<T: Field, F: Format>(&self, a: &SparseMatrix<T, F>) -> Result<CooPairs<T>> {
+        self.via_csr("to_coo_pairs", a.view(), |a| {
+            narrow("to_coo_pairs", "indices", 2 * a.values.len())?;
+            self.rearranged(a)
         })
     }
 
@@ -90,12 +96,22 @@ impl Sparse {
         a: SparseView<'_, T>,
         block_size: usize,
     ) -> Result<Parts<T>> {
-        let [lines, _] = blocks_in::<i32>("to_bsr", a.shape(), block_size)?;
+        blocks_in::<i32>("to_bsr", a.shape(), block_size)?;
+        self.covering_blocks(a, block_size)
+    }
+
+    /// The same, where the last blocks may reach past the shape. The shape that they cover fits.
+    fn covering_blocks<T: Field>(
+        &self,
+        a: SparseView<'_, T>,
+        block_size: usize,
+    ) -> Result<Parts<T>> {
+        let lines = a.shape()[0].div_ceil(block_size);
         self.via_csr("to_bsr", a, |a| {
             if a.values.is_empty() {
                 return self.no_entries(lines);
             }
-            self.with_raw(|handle, op| {
+            self.run(|handle, op| {
                 let Raw {
                     m, n, major, minor, ..
                 } = a.pattern.read_in(op)?;
@@ -161,10 +177,10 @@ impl Sparse {
         if dense.as_matrix().is_empty() {
             return Ok(());
         }
-        let needs_csr = matches!(a.pattern.kind, Kind::Bsr | Kind::Ell);
+        let needs_csr = !matches!(a.pattern.kind, Kind::Csr | Kind::Csc | Kind::Coo);
         let csr = needs_csr.then(|| self.to_csr(a)).transpose()?;
         let a = csr.as_ref().map_or(a.view(), Csr::view);
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (values, dense) = (op.read(a.values)?, layout.describe(dense.write_in(op)?)?);
             a.pattern.describe(op, values, |a| {
                 let how = rocsparse_sparse_to_dense_alg::rocsparse_sparse_to_dense_alg_default;
@@ -189,78 +205,50 @@ impl Sparse {
     /// The elements of `dense` that are not zero.
     #[doc(alias("rocsparse_dense_to_sparse", "dense2csr"))]
     pub fn sparsify<T: Field>(&self, dense: Matrix<'_, T>) -> Result<Csr<T>> {
-        refuse_capture("sparsify")?;
-        let shape = dense.shape();
-        let layout = Layout::of("sparsify", "the input", dense, shape)?;
-        // One operation, so that nothing can write the input between the count and the copy.
-        let (indices, values) = self.with_raw(|handle, op| {
-            if dense.is_empty() {
-                return self.no_entries(shape[0]);
-            }
-            let (stream, [m, n]) = (self.stream(), layout.shape.map(i64::from));
-            let dense = layout.describe(dense.read_in(op)?)?;
-            let offsets = stream.zeros::<i32>(shape[0] + 1)?;
-            let (major, minor) = (offsets.as_raw().cast_const().cast(), ptr::null());
-            let sparse = Described {
-                width: rocsparse_indextype::rocsparse_indextype_i32,
-                m,
-                n,
-                nnz: 0,
-                major,
-                minor,
-            }
-            .describe::<T>(Kind::Csr, 1, ptr::null())?;
-            let sparse = Resource::new(stream.device(), sparse);
-            let how = rocsparse_dense_to_sparse_alg::rocsparse_dense_to_sparse_alg_default;
-            let run = |bytes, workspace: *mut u8| {
-                // SAFETY: with no workspace it gives the size of one, and with no size it counts the
-                // entries. With both it writes them, and by then they have room.
-                self.allocating(|| unsafe {
-                    call!(rocsparse_dense_to_sparse(
-                        handle,
-                        dense.as_raw(),
-                        sparse.as_raw(),
-                        how,
-                        bytes,
-                        workspace.cast()
-                    ))
-                })
-            };
-            let mut bytes = 0;
-            run(&raw mut bytes, ptr::null_mut())?;
-            let workspace = self.workspace(bytes)?;
-            run(ptr::null_mut(), workspace.as_raw())?;
-            let [mut rows, mut columns, mut count] = [0; 3];
-            // SAFETY: rocSPARSE writes three integers.
-            unsafe {
-                call!(rocsparse_spmat_get_size(
-                    sparse.as_raw(),
-                    &raw mut rows,
-                    &raw mut columns,
-                    &raw mut count
-                ))?
-            };
-            if count == 0 {
-                return self.no_entries(shape[0]);
-            }
-            let (columns, values) = (
-                stream.zeros::<i32>(count as usize)?,
-                stream.alloc::<T>(count as usize)?,
-            );
-            // SAFETY: the descriptor is ours, and only notes the addresses.
-            unsafe {
-                call!(rocsparse_csr_set_pointers(
-                    sparse.as_raw(),
-                    offsets.as_raw().cast(),
-                    columns.as_raw().cast(),
-                    values.as_raw().cast()
-                ))?;
-            }
-            run(&raw mut bytes, workspace.as_raw())?;
-            Ok(([offsets, columns], values))
-        })?;
-        // SAFETY: rocSPARSE made them, from fewer elements than an `i32` can count.
-        unsafe { Csr::from_trusted(shape, 1, indices, values) }
+        self.sparsify_as(dense)
+    }
+
+    /// As [`sparsify`](Self::sparsify), straight into [`Csr`], [`Csc`] or [`Coo`], or their 64-bit forms.
+    #[doc(alias("dense2csc", "dense2coo"))]
+    pub fn sparsify_as<T: Field, F: Format>(
+        &self,
+        dense: Matrix<'_, T>,
+    ) -> Result<SparseMatrix<T, F>> {
+        const NAME: &str = "sparsify";
+        refuse_capture(NAME)?;
+        if !matches!(F::KIND, Kind::Csr | Kind::Csc | Kind::Coo) {
+            let reason = format_args!("it makes no {:?} matrix; convert a Csr one", F::KIND);
+            return Err(Error::unsupported(NAME, reason));
+        }
+        let layout = Layout::of(NAME, "the input", dense, dense.shape())?;
+        with_width!(F::IS_WIDE, S => {
+            let mut target = Target::<T, F, S>::new(self.stream(), dense.shape())?;
+            // One operation, so that nothing can write the input between the count and the copy.
+            self.run(|handle, op| {
+                if dense.is_empty() {
+                    return Ok(());
+                }
+                let (dense, sparse) = (layout.describe(dense.read_in(op)?)?, target.as_raw());
+                let how = rocsparse_dense_to_sparse_alg::rocsparse_dense_to_sparse_alg_default;
+                let run = |bytes: *mut usize, workspace: *mut u8| {
+                    // SAFETY: with no workspace it gives the size of one, and with no size it counts
+                    // the entries. With both it writes them, and by then they have room.
+                    self.allocating(|| unsafe {
+                        cast_call!(rocsparse_dense_to_sparse => (handle, dense.as_raw(), sparse, how, bytes, workspace))
+                    })
+                };
+                let mut bytes = 0;
+                run(&raw mut bytes, ptr::null_mut())?;
+                let workspace = self.workspace(bytes)?;
+                run(ptr::null_mut(), workspace.as_raw())?;
+                match target.make_room(NAME, None)? {
+                    0 => Ok(()),
+                    _ => run(&raw mut bytes, workspace.as_raw()),
+                }
+            })?;
+            // SAFETY: rocSPARSE made them, from fewer elements than an `i32` can count.
+            unsafe { target.finish() }
+        })
     }
 
     pub(crate) fn via_csr<T: Field, R>(
@@ -284,7 +272,7 @@ impl Sparse {
             return match pattern.kind {
                 Kind::Csc => self.to_csr::<T, format::Csc>(&self.narrowed(NAME, a)?),
                 Kind::Coo => self.to_csr::<T, format::Coo>(&self.narrowed(NAME, a)?),
-                Kind::Csr | Kind::Bsr | Kind::Ell => self.narrowed(NAME, a),
+                _ => self.narrowed(NAME, a),
             };
         }
         let with_offsets = |offsets| -> Result<Parts<T>> {
@@ -298,23 +286,21 @@ impl Sparse {
             Kind::Csr => with_offsets(stream.duplicate(pattern.major.narrow()?)?)?,
             Kind::Csc => self.flip(a)?,
             Kind::Ell => self.unpadded(a)?,
-            Kind::Coo => with_offsets(self.with_raw(|handle, op| {
-                let Raw { m, nnz, major, .. } = pattern.read_in(op)?;
-                let offsets = stream.zeros(rows + 1)?;
-                // SAFETY: the rows are checked and sorted, and there is room for the offsets.
-                unsafe {
-                    call!(rocsparse_coo2csr(
-                        handle,
-                        major,
-                        nnz,
-                        m,
-                        offsets.as_raw(),
-                        BASE
-                    ))?
-                };
-                Ok(offsets)
-            })?)?,
-            Kind::Bsr => self.with_raw(|handle, op| {
+            Kind::SlicedEll => self.without_padding(a)?,
+            Kind::Gebsr => self.elements_of_gebsr(a)?,
+            Kind::CooPairs => return self.rearranged(a),
+            Kind::BlockedEll => {
+                let (indices, values) = self.without_padding(a)?;
+                // SAFETY: they are its checked indices and its blocks, in their order.
+                return self.to_csr(&unsafe {
+                    Bsr::from_trusted(a.shape(), pattern.block, indices, values)?
+                });
+            }
+            Kind::Coo => {
+                // SAFETY: the rows are checked and sorted.
+                with_offsets(unsafe { self.compressed(pattern.major.narrow()?.as_slice(), rows)? })?
+            }
+            Kind::Bsr => self.run(|handle, op| {
                 let Raw {
                     m, n, major, minor, ..
                 } = pattern.read_in(op)?;
@@ -376,7 +362,7 @@ impl Sparse {
         values: Slice<'_, T>,
     ) -> Result<Parts<T>> {
         let ([m, n], nnz) = (shape.map(|size| size as i32), values.len() as i32);
-        self.with_raw(|handle, op| {
+        self.run(|handle, op| {
             let (major, minor) = (op.read(major)?, op.read(minor)?);
             if nnz == 0 {
                 return self.no_entries(n as usize);
@@ -420,7 +406,63 @@ impl Sparse {
         })
     }
 
-    fn room<T: Field>(&self, lines: usize, count: usize) -> Result<Parts<T>> {
+    /// The offsets of so many lines, from the line of each entry.
+    ///
+    /// # Safety
+    ///
+    /// Those are in range, and never fall.
+    unsafe fn compressed(&self, of_entries: Slice<'_, i32>, lines: usize) -> Result<Buffer<i32>> {
+        let offsets = self.stream().zeros::<i32>(lines + 1)?;
+        self.run(|handle, op| {
+            let from = op.read(of_entries)?;
+            // SAFETY: the caller's promise, and there is room for the offsets.
+            unsafe { cast_call!(rocsparse_coo2csr => (handle, from, of_entries.len(), lines, offsets.as_raw(), BASE)) }
+        })?;
+        Ok(offsets)
+    }
+
+    /// The line of each entry.
+    ///
+    /// # Safety
+    ///
+    /// The offsets run from 0 to `count`, and never fall.
+    unsafe fn expanded(&self, offsets: Slice<'_, i32>, count: usize) -> Result<Buffer<i32>> {
+        let lines = self.stream().zeros::<i32>(count)?;
+        self.run(|handle, op| {
+            let from = op.read(offsets)?;
+            // SAFETY: the caller's promise, and each entry has room.
+            unsafe { cast_call!(rocsparse_csr2coo => (handle, from, count, offsets.len() - 1, lines.as_raw(), BASE)) }
+        })?;
+        Ok(lines)
+    }
+
+    /// Replaces each count by the sum of those before it. All sums fit.
+    fn accumulate(&self, counts: &mut Buffer<i32>) -> Result<()> {
+        let (stream, len) = (self.stream(), counts.len());
+        let tiles = len.div_ceil(256).max(1);
+        let mut totals = stream.alloc::<i32>(tiles)?;
+        let mut launch = KERNELS
+            .get(stream.device(), "sum_in_tiles", &[])?
+            .on(stream);
+        launch.arg(&mut *counts).arg(len).arg(&mut totals);
+        // SAFETY: this is the length, and each tile has a block of threads and a total.
+        unsafe { launch.launch(Grid::new(tiles, 256))? };
+        if tiles > 1 {
+            self.accumulate(&mut totals)?;
+            let mut launch = KERNELS.get(stream.device(), "add_totals", &[])?.on(stream);
+            // SAFETY: as before.
+            unsafe {
+                launch
+                    .arg(counts)
+                    .arg(len)
+                    .arg(&totals)
+                    .launch(Grid::strided(len))?
+            };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn room<T: Field>(&self, lines: usize, count: usize) -> Result<Parts<T>> {
         let stream = self.stream();
         Ok((
             [stream.zeros(lines + 1)?, stream.zeros(count)?],
