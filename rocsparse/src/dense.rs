@@ -26,13 +26,28 @@ pub(crate) fn check_vector<T: Field>(
     vector: Vector<'_, T>,
     len: usize,
 ) -> Result<()> {
-    Error::ensure_len(routine, name, vector.len(), len)?;
-    let increment = vector.increment();
+    match (vector.len(), vector.increment(), vector.batch_len()) {
+        (own, 1, None) if own == len => Ok(()),
+        (own, increment, batch_len) => {
+            check_unusual(routine, name, [own, len], increment, batch_len)
+        }
+    }
+}
+
+#[cold]
+fn check_unusual(
+    routine: &'static str,
+    name: &str,
+    [own, len]: [usize; 2],
+    increment: isize,
+    batch_len: Option<usize>,
+) -> Result<()> {
+    Error::ensure_len(routine, name, own, len)?;
     if increment != 1 && len > 1 {
         let reason = format_args!("{name} has an increment of {increment}, where 1 is needed");
         return Err(Error::unsupported(routine, reason));
     }
-    ensure_single(routine, name, vector.batch_len())
+    ensure_single(routine, name, batch_len)
 }
 
 /// A dense matrix that has been checked, without its address.

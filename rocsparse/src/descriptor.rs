@@ -44,6 +44,7 @@ macro_rules! descriptors {
                 Ok(Self(raw))
             }
 
+            #[inline]
             pub(crate) fn as_raw(&self) -> $raw {
                 self.0
             }
@@ -88,8 +89,13 @@ impl Properties {
         static SHARED: OnceLock<Properties> = OnceLock::new();
         match SHARED.get() {
             Some(shared) => Ok(shared),
-            None => Self::general().map(|made| SHARED.get_or_init(|| made)),
+            None => Self::share(&SHARED),
         }
+    }
+
+    #[cold]
+    fn share(cell: &OnceLock<Self>) -> Result<&Self> {
+        Self::general().map(|made| cell.get_or_init(|| made))
     }
 
     pub(crate) fn symmetric() -> Result<Self> {

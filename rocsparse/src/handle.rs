@@ -1,6 +1,7 @@
 //! The library's handle, and the scope in which every routine calls C.
 
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, ptr, slice};
 
@@ -18,7 +19,12 @@ use crate::{Error, ErrorKind, Result, Version};
 /// handle.
 #[derive(Clone)]
 #[doc(alias = "rocsparse_handle")]
-pub struct Sparse(Handle<Raw>);
+pub struct Sparse {
+    handle: Handle<Raw>,
+    number: u64,
+}
+
+type Uploads<T, const N: usize> = [Option<Buffer<T>>; N];
 
 impl Sparse {
     /// Creates a handle whose work goes to `stream`. That is slow, so keep it.
@@ -26,18 +32,29 @@ impl Sparse {
     pub fn new(stream: &Stream) -> Result<Self> {
         hip::library::ensure_built_for("Sparse::new", Library::Rocsparse, stream.device())?;
         refuse_capture("Sparse::new")?;
-        Handle::new(stream, 0, Raw::new).map(Self)
+        static MADE: AtomicU64 = AtomicU64::new(1);
+        Ok(Self {
+            handle: Handle::new(stream, 0, Raw::new)?,
+            number: MADE.fetch_add(1, Ordering::Relaxed),
+        })
+    }
+
+    /// No other handle has had it, and it is not zero.
+    #[inline]
+    pub(crate) fn number(&self) -> u64 {
+        self.number
     }
 
     /// The stream that its work goes to.
+    #[inline]
     pub fn stream(&self) -> &Stream {
-        self.0.stream()
+        self.handle.stream()
     }
 
     /// The version of the rocSPARSE that was loaded, such as `4.2.0`. Only a handle can tell it.
     #[doc(alias = "rocsparse_get_version")]
     pub fn version(&self) -> Result<Version> {
-        let handle = self.0.lock()?;
+        let handle = self.handle.lock()?;
         // SAFETY: the handle is locked, and rocSPARSE writes one integer.
         version_from_number(|number| unsafe { call!(rocsparse_get_version(handle.raw, number)) })
     }
@@ -46,7 +63,7 @@ impl Sparse {
     /// an archive has none.
     #[doc(alias = "rocsparse_get_git_rev")]
     pub fn revision(&self) -> Result<Option<String>> {
-        let (handle, mut text) = (self.0.lock()?, [0u8; 1024]);
+        let (handle, mut text) = (self.handle.lock()?, [0u8; 1024]);
         // SAFETY: the handle is locked, and rocSPARSE writes a commit's hash with a short suffix.
         unsafe { call!(rocsparse_get_git_rev(handle.raw, text.as_mut_ptr().cast()))? };
         let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
@@ -64,7 +81,7 @@ impl Sparse {
         &'env self,
         enqueue: impl FnOnce(rocsparse_handle, &mut Op<'env>) -> Result<R>,
     ) -> Result<R> {
-        self.0.submit(|handle, op| {
+        self.handle.submit(|handle, op| {
             handle.set_pointer_mode(false)?;
             let stream = op.raw_stream();
             let lent = Lent { handle, stream };
@@ -93,19 +110,34 @@ impl Sparse {
         self.submit(on_device, |handle, op| {
             let values = factors.map(|factor| factor.on_host().unwrap_or_else(T::zeroed));
             let mut addresses = values.each_ref().map(ptr::from_ref);
-            let mut uploads = [const { None }; N];
-            for (index, factor) in factors.into_iter().enumerate() {
-                if let Some(factor) = factor.on_device() {
-                    Error::ensure_len(routine, "a factor", factor.len(), 1)?;
-                    addresses[index] = op.read(factor)?;
-                } else if on_device {
-                    // rocSPARSE wants all factors on one side.
-                    let upload = self.stream().upload(slice::from_ref(&values[index]))?;
-                    addresses[index] = uploads[index].insert(upload).as_raw();
-                }
+            let _uploads;
+            if on_device {
+                (addresses, _uploads) = self.on_device(routine, op, factors)?;
             }
             enqueue(handle, op, addresses)
         })
+    }
+
+    /// The addresses of the factors on the device, and the copies of those that were on the host.
+    /// rocSPARSE wants them all on one side.
+    #[inline(never)]
+    fn on_device<'env, T: Field, const N: usize>(
+        &self,
+        routine: &'static str,
+        op: &mut Op<'env>,
+        factors: [Factor<'env, T>; N],
+    ) -> Result<([*const T; N], Uploads<T, N>)> {
+        let (mut addresses, mut uploads) = ([ptr::null(); N], [const { None }; N]);
+        for (index, factor) in factors.into_iter().enumerate() {
+            if let Some(factor) = factor.on_device() {
+                Error::ensure_len(routine, "a factor", factor.len(), 1)?;
+                addresses[index] = op.read(factor)?;
+            } else if let Some(value) = factor.on_host() {
+                let upload = self.stream().upload(slice::from_ref(&value))?;
+                addresses[index] = uploads[index].insert(upload).as_raw();
+            }
+        }
+        Ok((addresses, uploads))
     }
 
     /// As [`run`](Self::run), in either pointer mode.
@@ -115,7 +147,7 @@ impl Sparse {
         scalars_on_device: bool,
         enqueue: impl FnOnce(rocsparse_handle, &mut Op<'env>) -> Result<R>,
     ) -> Result<R> {
-        self.0.submit(|handle, op| {
+        self.handle.submit(|handle, op| {
             handle.set_pointer_mode(scalars_on_device)?;
             enqueue(handle.raw, op)
         })
@@ -193,15 +225,21 @@ impl Raw {
 
     #[inline]
     fn set_pointer_mode(&mut self, scalars_on_device: bool) -> Result<()> {
-        if self.scalars_on_device != scalars_on_device {
-            let mode = match scalars_on_device {
-                true => rocsparse_pointer_mode::rocsparse_pointer_mode_device,
-                false => rocsparse_pointer_mode::rocsparse_pointer_mode_host,
-            };
-            // SAFETY: the handle is ours.
-            unsafe { call!(rocsparse_set_pointer_mode(self.raw, mode))? };
-            self.scalars_on_device = scalars_on_device;
+        match self.scalars_on_device == scalars_on_device {
+            true => Ok(()),
+            false => self.change_pointer_mode(),
         }
+    }
+
+    #[cold]
+    fn change_pointer_mode(&mut self) -> Result<()> {
+        let mode = match self.scalars_on_device {
+            true => rocsparse_pointer_mode::rocsparse_pointer_mode_host,
+            false => rocsparse_pointer_mode::rocsparse_pointer_mode_device,
+        };
+        // SAFETY: the handle is ours.
+        unsafe { call!(rocsparse_set_pointer_mode(self.raw, mode))? };
+        self.scalars_on_device ^= true;
         Ok(())
     }
 }

@@ -113,6 +113,7 @@ pub(crate) fn nearest<T: Field>(value: Complex64) -> T {
     }
 }
 
+#[inline]
 pub(crate) fn widen<T: Field>(value: T) -> Complex64 {
     match Letter::of::<T>() {
         Letter::S => f64::from(cast::<T, f32>(value)).into(),

@@ -69,6 +69,7 @@ impl Indices {
         Ok(S::wrap(indices.freeze()?))
     }
 
+    #[inline]
     fn bytes(&self) -> Slice<'_, u8> {
         match self {
             Self::Narrow(indices) => indices.as_slice().as_bytes(),
@@ -76,6 +77,7 @@ impl Indices {
         }
     }
 
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Narrow(indices) => indices.len(),
@@ -83,6 +85,7 @@ impl Indices {
         }
     }
 
+    #[inline]
     pub(crate) fn is_wide(&self) -> bool {
         matches!(self, Self::Wide(_))
     }
@@ -104,10 +107,7 @@ impl Indices {
     pub(crate) fn narrow(&self) -> Result<&Frozen<i32>> {
         match self {
             Self::Narrow(indices) => Ok(indices),
-            Self::Wide(_) => Err(Error::unsupported(
-                "rocSPARSE",
-                "this routine takes only 32-bit indices",
-            )),
+            Self::Wide(_) => Err(too_wide()),
         }
     }
 
@@ -135,4 +135,9 @@ impl Indices {
                 .collect(),
         })
     }
+}
+
+#[cold]
+fn too_wide() -> Error {
+    Error::unsupported("rocSPARSE", "this routine takes only 32-bit indices")
 }

@@ -11,6 +11,7 @@ use super::{Described, Indices, Stored};
 use crate::Result;
 use crate::descriptor::SparseDescriptor;
 use crate::handle::lock;
+use crate::product::Launched;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(unreachable_pub, reason = "a sealed trait names it")]
@@ -76,6 +77,8 @@ pub(crate) struct Pattern {
     /// The matrices of a batch, whose indices follow one another. Only a `SparseBatch` has several.
     pub(crate) members: usize,
     pub(crate) device: hip::Device,
+    /// Of `spmv` without a plan.
+    pub(crate) launched: Launched,
     /// Made on first use and kept, since to destroy one may wait for the device. All matrices that
     /// share a pattern have one element type.
     descriptor: Mutex<Option<Resource<SparseDescriptor>>>,
@@ -128,6 +131,7 @@ impl Pattern {
             block_columns,
             slices: None,
             members: 1,
+            launched: Launched::default(),
             device: major.stream().device(),
             major: Indices::freeze(major)?,
             minor: Indices::freeze(minor)?,
@@ -154,7 +158,7 @@ impl Pattern {
         ]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<Raw> {
         let [m, n] = self.blocks().map(|size| size as i32);
         Ok(Raw {

@@ -8,7 +8,7 @@ use rocblas::Field;
 use rocsparse_sys::rocsparse_operation;
 
 use super::{Format, Kind, Pattern, SparseMatrix};
-use crate::descriptor::SparseDescriptor;
+use crate::descriptor::{PLAIN, SparseDescriptor};
 use crate::scalar::is_complex;
 use crate::{Error, Result};
 
@@ -55,7 +55,16 @@ impl<'a, T: Field> SparseView<'a, T> {
     }
 
     /// What rocSPARSE must do to the stored matrix.
+    #[inline]
     pub(crate) fn operation(&self, routine: &'static str) -> Result<rocsparse_operation> {
+        match self.is_transposed || self.is_conjugated {
+            true => self.turned_operation(routine),
+            false => Ok(PLAIN),
+        }
+    }
+
+    #[inline(never)]
+    fn turned_operation(&self, routine: &'static str) -> Result<rocsparse_operation> {
         if self.is_transposed
             && let kind @ (Kind::Bsr | Kind::Gebsr | Kind::BlockedEll | Kind::SlicedEll) =
                 self.pattern.kind
@@ -130,7 +139,22 @@ impl<'a, T: Field> SparseView<'a, T> {
     }
 
     /// Refuses another matrix than an analysis was made for.
+    #[inline]
     pub(crate) fn ensure_analysed(
+        &self,
+        routine: &'static str,
+        pattern: &Pattern,
+        operation: rocsparse_operation,
+    ) -> Result<()> {
+        let is_plain = !self.is_transposed && !self.is_conjugated;
+        match ptr::eq(&**self.pattern, pattern) && is_plain && operation == PLAIN {
+            true => Ok(()),
+            false => self.compare_with_analysed(routine, pattern, operation),
+        }
+    }
+
+    #[inline(never)]
+    fn compare_with_analysed(
         &self,
         routine: &'static str,
         pattern: &Pattern,

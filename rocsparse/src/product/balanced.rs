@@ -111,6 +111,7 @@ impl Sparse {
 }
 
 impl Balanced {
+    #[inline(never)]
     pub(super) fn spmv<T: Field>(
         &self,
         [alpha, beta]: [Factor<'_, T>; 2],

@@ -6,10 +6,11 @@ use rocblas::{Factor, Field, Matrix, MatrixMut, Vector, VectorMut};
 use rocsparse_sys::*;
 
 use super::batch::Members;
+use super::warm::{Csrmv, Variant};
 use crate::cures::{adaptive, first_row, zero_beta};
 use crate::dense::{Layout, check_vector, describe_vector, is_conjugated};
 use crate::descriptor::{PLAIN, Properties};
-use crate::matrix::{Kind, Raw};
+use crate::matrix::Kind;
 use crate::scalar::datatype;
 use crate::{Error, Format, Result, Sparse, SparseMatrix, SparseView, ell};
 
@@ -31,6 +32,43 @@ impl Sparse {
         let ([m, n], operation) = (a.shape(), a.operation("spmv")?);
         check_vector("spmv", "x", x, n)?;
         check_vector("spmv", "y", y.as_vector(), m)?;
+        let factors = [alpha.into(), beta.into()];
+        if a.pattern.kind != Kind::Csr || a.pattern.major.is_wide() || a.values.is_empty() {
+            return self.spmv_of_other(factors, (a, operation), x, y);
+        }
+        // The kernel of `rocsparse_spmv`, without the cost of three descriptors.
+        self.with_factors("spmv", factors, |handle, op, addresses| {
+            let call = Csrmv {
+                handle,
+                operation,
+                factors: addresses,
+                properties: Properties::shared()?.as_raw(),
+                pattern: a.pattern.read_in(op)?,
+                values: op.read(a.values)?,
+                info: ptr::null_mut(),
+                x: x.read_in(op)?,
+                y: y.write_in(op)?,
+            };
+            // SAFETY: the lengths agree, and it needs no analysis.
+            unsafe {
+                call.queue(
+                    &a.pattern.launched,
+                    Variant::of(self, op, operation, factors),
+                )
+            }
+        })
+    }
+
+    /// The operands have been checked.
+    #[inline(never)]
+    fn spmv_of_other<T: Field>(
+        &self,
+        factors: [Factor<'_, T>; 2],
+        (a, operation): (SparseView<'_, T>, rocsparse_operation),
+        x: Vector<'_, T>,
+        y: VectorMut<'_, T>,
+    ) -> Result<()> {
+        let [m, n] = a.shape();
         if m == 0 {
             return Ok(());
         }
@@ -40,8 +78,8 @@ impl Sparse {
             Kind::Coo | Kind::CooPairs => rocsparse_spmv_alg::rocsparse_spmv_alg_coo,
             Kind::Bsr => rocsparse_spmv_alg::rocsparse_spmv_alg_bsr,
             Kind::Ell => rocsparse_spmv_alg::rocsparse_spmv_alg_ell,
-            Kind::SlicedEll => return self.spmv_sliced([alpha.into(), beta.into()], a, x, y),
-            Kind::Gebsr => return self.spmv_gebsr([alpha.into(), beta.into()], a, x, y),
+            Kind::SlicedEll => return self.spmv_sliced(factors, a, x, y),
+            Kind::Gebsr => return self.spmv_gebsr(factors, a, x, y),
             Kind::BlockedEll => {
                 return Err(Error::unsupported(
                     "spmv",
@@ -49,7 +87,6 @@ impl Sparse {
                 ));
             }
         };
-        let factors = [alpha.into(), beta.into()];
         self.with_factors("spmv", factors, |handle, op, [alpha, beta]| {
             let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
             if zero_beta::affects_spmv::<T>(a.pattern) {
@@ -63,41 +100,6 @@ impl Sparse {
                         true => adaptive::scale("spmv", self.stream(), op, factors[1], y, m),
                         false => ell::multiply((handle, op), [alpha, beta], (a, operation), x, y),
                     }
-                };
-            }
-            // The same kernel, without the cost of three descriptors.
-            if a.pattern.kind == Kind::Csr && !a.pattern.major.is_wide() && !a.values.is_empty() {
-                let (
-                    Raw {
-                        m,
-                        n,
-                        nnz,
-                        major,
-                        minor,
-                    },
-                    general,
-                ) = (a.pattern.read_in(op)?, Properties::shared()?.as_raw());
-                // SAFETY: the indices are checked, and the lengths agree. It needs no analysis.
-                return unsafe {
-                    typed!(
-                        T,
-                        csrmv(
-                            handle,
-                            operation,
-                            m,
-                            n,
-                            nnz,
-                            alpha.cast(),
-                            general,
-                            values.cast(),
-                            major,
-                            minor,
-                            ptr::null_mut(),
-                            x.cast(),
-                            beta.cast(),
-                            y.cast()
-                        )
-                    )
                 };
             }
             let (x, y) = (describe_vector(x, n)?, describe_vector(y, m)?);

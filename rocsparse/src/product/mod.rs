@@ -13,9 +13,11 @@ mod sparse;
 mod sparse_batch;
 mod symmetric;
 mod vector;
+mod warm;
 
 pub use balanced::Balancing;
 pub use masked::RowMask;
 pub use plan::SpmvPlan;
 pub use repeated::SpgemmPlan;
 pub use sparse_batch::SparseBatch;
+pub(crate) use warm::Launched;

@@ -9,6 +9,7 @@ use hip::library::refuse_capture;
 use rocblas::{Factor, Field, Vector, VectorMut};
 
 use super::balanced::Balanced;
+use super::warm::{Csrmv, Launched, Variant};
 use crate::cures::adaptive::{self, Adaptive};
 use crate::dense::check_vector;
 use crate::descriptor::{Info, PLAIN, Properties};
@@ -59,6 +60,7 @@ struct AdaptivePlan<T> {
     adaptive: Adaptive,
     properties: Properties,
     info: Resource<Info>,
+    launched: Launched,
     element: PhantomData<T>,
 }
 
@@ -100,6 +102,7 @@ impl Sparse {
             adaptive,
             properties,
             info,
+            launched: Launched::default(),
             element: PhantomData,
         })))
     }
@@ -120,42 +123,30 @@ impl<T: Field> AdaptivePlan<T> {
         a.ensure_analysed("spmv", &self.pattern, PLAIN)?;
         check_vector("spmv", "x", x, a.shape()[1])?;
         check_vector("spmv", "y", y.as_vector(), a.shape()[0])?;
-        self.sparse
-            .with_factors("spmv", factors, |handle, op, [alpha, beta]| {
-                let Raw {
-                    m, n, nnz, minor, ..
-                } = self.pattern.read_in(op)?;
-                let major = op.read(&self.adaptive.offsets)?;
-                let (values, x, y) = (op.read(a.values)?, x.read_in(op)?, y.write_in(op)?);
-                if let Some(beta) = own_beta {
-                    // SAFETY: this is the length of `y`, whose elements are neighbours.
-                    unsafe {
-                        adaptive::scale("spmv", self.sparse.stream(), op, beta, y, m as usize)?
-                    };
-                }
-                let (general, info) = (self.properties.as_raw(), op.keep(&self.info)?.as_raw());
-                // SAFETY: the analysis is of these checked indices, and the lengths agree.
+        let sparse = &self.sparse;
+        sparse.with_factors("spmv", factors, |handle, op, addresses| {
+            let call = Csrmv {
+                handle,
+                operation: PLAIN,
+                factors: addresses,
+                properties: self.properties.as_raw(),
+                pattern: Raw {
+                    major: op.read(&self.adaptive.offsets)?,
+                    ..self.pattern.read_in(op)?
+                },
+                values: op.read(a.values)?,
+                info: op.keep(&self.info)?.as_raw(),
+                x: x.read_in(op)?,
+                y: y.write_in(op)?,
+            };
+            if let Some(beta) = own_beta {
+                // SAFETY: this is the length of `y`, whose elements are neighbours.
                 unsafe {
-                    typed!(
-                        T,
-                        csrmv(
-                            handle,
-                            PLAIN,
-                            m,
-                            n,
-                            nnz,
-                            alpha.cast(),
-                            general,
-                            values.cast(),
-                            major,
-                            minor,
-                            info,
-                            x.cast(),
-                            beta.cast(),
-                            y.cast()
-                        )
-                    )
-                }
-            })
+                    adaptive::scale("spmv", sparse.stream(), op, beta, call.y, a.shape()[0])?
+                };
+            }
+            // SAFETY: the analysis is of these indices, and the lengths agree.
+            unsafe { call.queue(&self.launched, Variant::of(sparse, op, PLAIN, factors)) }
+        })
     }
 }
