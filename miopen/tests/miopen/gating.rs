@@ -111,6 +111,14 @@ fn sweep<T: Number>(dnn: &Dnn) -> Result<()> {
             check_prelu::<T>(dnn, shape(&sizes, layout), count)?;
         }
     }
+    for size in testing::hard::SIZES {
+        check_prelu::<T>(dnn, shape(&[1, 2, size], ChannelsFirst), 2)?;
+    }
+    for size in testing::hard::sizes_up_to(257) {
+        for rows in [1, 2] {
+            check_glu::<T>(dnn, shape(&[rows, 2 * size], ChannelsFirst), 1)?;
+        }
+    }
     check_glu::<T>(dnn, shape(&[1, 2, 1], ChannelsLast), 1)?;
     check_glu::<T>(dnn, shape(&[0, 2], ChannelsFirst), 1)
 }

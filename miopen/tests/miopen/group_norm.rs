@@ -152,6 +152,10 @@ fn group_norms_of_every_type_and_shape() -> Result<()> {
         ] {
             check::<f32>(&dnn, shape(sizes, layout), count, plain)?;
         }
+        for size in testing::hard::sizes_up_to(65) {
+            check::<f32>(&dnn, shape(&[2, 4, size], layout), 2, plain)?;
+            check::<f32>(&dnn, shape(&[2, size, 3], layout), 1, plain)?;
+        }
         check::<f16>(&dnn, shape(&[2, 6, 3, 3], layout), 3, plain)?;
         check::<bf16>(&dnn, shape(&[2, 6, 3, 3], layout), 3, plain)?;
         for special in testing::hard::SPECIALS {

@@ -97,6 +97,12 @@ fn check_large<T: Number>(dnn: &Dnn, rows: usize, widths: &[usize]) -> Result<()
 fn large_parts_and_narrow_types_are_joined() -> Result<()> {
     let dnn = dnn();
     check::<bf16>(&dnn, shape(&[3, 1, 5], ChannelsFirst), 1, &[1; 9])?;
+    check::<f16>(
+        &dnn,
+        shape(&[3, 1], ChannelsFirst),
+        1,
+        &testing::hard::SIZES,
+    )?;
     check_large::<f32>(&dnn, 1, &[999_999, 1])?;
     check_large::<f16>(&dnn, 257, &[1, 3891, 2, 0])?;
     check_large::<bf16>(&dnn, 30_001, &[1, 2, 3, 4, 5, 6, 7, 9])

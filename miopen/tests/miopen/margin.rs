@@ -117,6 +117,10 @@ fn sweep<T: Number>(dnn: &Dnn) -> Result<()> {
             check::<T>(dnn, sizes, power, is_weighted)?;
         }
     }
+    for size in testing::hard::sizes_up_to(65) {
+        check::<T>(dnn, [2, size], 2, false)?;
+        check::<T>(dnn, [size, 2], 1, false)?;
+    }
     Ok(())
 }
 

@@ -72,6 +72,9 @@ fn local_response_norms_of_every_type() -> Result<()> {
         for size in [1, 2, 5, 30, i32::MAX as usize] {
             check::<f32>(&dnn, shape(&[2, 11, 3, 4], layout), size)?;
         }
+        for channels in testing::hard::sizes_up_to(257) {
+            check::<f32>(&dnn, shape(&[1, channels, 1], layout), 5)?;
+        }
         check::<f16>(&dnn, shape(&[3, 7, 2], layout), 5)?;
         check::<bf16>(&dnn, shape(&[3, 7], layout), 5)?;
         check::<f32>(&dnn, shape(&[3, 0, 2], layout), 5)?;

@@ -29,8 +29,9 @@ mod full {
         });
     }
 
+    /// The solver that it tunes is for older GPUs.
     #[test]
-    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    #[ignore = "needs gfx90a, ROCm 7: run `cargo xtask test --full`"]
     fn only_a_retuning_search_passes_over_the_records() {
         let folder = tempfile::tempdir().unwrap();
         let variables = [
