@@ -19,6 +19,10 @@ pub enum Algorithm {
     /// them. It waits for the stream. An SVD needs ROCm 6.4, eigenvalues 6.4.2 and eigenvectors 7.0.
     #[doc(alias("rocsolver_set_alg_mode", "rocsolver_alg_mode_hybrid"))]
     HybridQr,
+    /// Divide and conquer whose pieces are solved by Jacobi rotations, as in `heevdj` and `hegvdj`.
+    /// It needs ROCm 6.1. Below 16 rows, and for eigenvalues alone, it is plain Jacobi.
+    #[doc(alias("syevdj", "heevdj", "sygvdj", "hegvdj"))]
+    DivideAndJacobi,
 }
 
 /// When Jacobi's iteration stops. The default is at the type's precision, or after 100 sweeps.

@@ -25,7 +25,7 @@ impl Solver {
     ) -> Result<Outcome> {
         let (routine, mut diagonal) = (Routine::single(self, "stev"), diagonal.into());
         let n = diagonal.len();
-        if let Algorithm::Jacobi(_) = algorithm {
+        if let Algorithm::Jacobi(_) | Algorithm::DivideAndJacobi = algorithm {
             return Err(routine.unsupported("rocSOLVER has no Jacobi rotations for it"));
         }
         algorithm.ensure_can_run(routine)?;

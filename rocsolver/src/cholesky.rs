@@ -3,12 +3,13 @@
 use rocblas::sys::rocblas_diagonal;
 
 use crate::call::Operand::{Read, Write};
-use crate::call::{Routine, fill_of};
+use crate::call::{Part, Routine, fill_of, turned_if};
+use crate::cures::scaling::{Power, Purpose, Scaling};
 use crate::cures::subnormals::{self, Factors, Making};
 use crate::outcome::Meaning;
 use crate::{
-    Field, Hermitian, Matrix, MatrixMut, Order, Outcome, Result, Solver, Triangle, Triangular,
-    cures,
+    Blocking, Field, Hermitian, Matrix, MatrixMut, Order, Outcome, Result, Solver, Triangle,
+    Triangular, cures,
 };
 
 impl Solver {
@@ -40,10 +41,7 @@ impl Solver {
         b: MatrixMut<'_, T>,
     ) -> Result<()> {
         let routine = Routine::on(self, "potrs", b.as_matrix())?;
-        if factor.has_unit_diagonal() {
-            return Err(routine.unsupported("the factor's diagonal must be the stored one"));
-        }
-        let (factor, triangle) = factor.into_parts();
+        let (factor, triangle) = parts_of(routine, factor)?;
         solve(routine, factor, triangle, b)
     }
 
@@ -99,6 +97,42 @@ impl Solver {
             false => subnormals::around_triangle(routine, Making::Inverse, (a, triangle), work),
         }
     }
+
+    /// Overwrites a triangle with that of its product with its adjoint: `U Uᴴ` for the upper, and
+    /// `Lᴴ L` for the lower. A unit diagonal is refused.
+    #[doc(alias(
+        "rocsolver_slauum",
+        "rocsolver_dlauum",
+        "rocsolver_clauum",
+        "rocsolver_zlauum"
+    ))]
+    pub fn lauum<T: Field>(&self, a: Triangular<MatrixMut<'_, T>>) -> Result<()> {
+        let (mut a, triangle) = parts_of(Routine::single(self, "lauum"), a)?;
+        let routine = Routine::on(self, "lauum", a.as_matrix())?;
+        let ([n, _], order) = (a.shape(), a.as_matrix().order());
+        let (fill, is_lower) = (fill_of(triangle, order), triangle == Triangle::Lower);
+        let upper = turned_if(is_lower, &mut a);
+        let scaling = Scaling::apply(routine, Purpose::Product, upper, Part::Upper)?;
+        let done = routine.strided(a.reborrow(), order, &mut |a| {
+            routine.run([Write(a)], [], |call, [a], []| {
+                // SAFETY: the sizes are the square view's.
+                call.each_member(|index| unsafe {
+                    single_of!(call, T, lauum / lauum => (fill, n, a.member::<T>(index), a.ld))
+                })
+            })
+        });
+        let power = if done.is_ok() { Power::TWO } else { Power::ONE };
+        scaling.multiply(-power, None, turned_if(is_lower, &mut a), Part::Upper)?;
+        done
+    }
+}
+
+/// Refuses a unit diagonal.
+pub(crate) fn parts_of<M>(routine: Routine<'_>, factor: Triangular<M>) -> Result<(M, Triangle)> {
+    if factor.has_unit_diagonal() {
+        return Err(routine.unsupported("the factor's diagonal must be the stored one"));
+    }
+    Ok(factor.into_parts())
 }
 
 fn invert<T: Field>(
@@ -127,15 +161,22 @@ pub(crate) fn factor<T: Field>(
 ) -> Result<Outcome> {
     let (fill, [n, _]) = (fill_of(triangle, a.as_matrix().order()), a.shape());
     cures::cholesky::make_diagonal_real(routine, a.reborrow())?;
-    subnormals::around_triangle(routine, Making::CholeskyFactor, (a, triangle), |a| {
-        if routine.solver.faults.cholesky_races(n) {
+    let races = match routine.solver.blocking {
+        Blocking::Automatic => routine.solver.faults.cholesky_races(n),
+        Blocking::Unblocked => (routine.solver.faults).unblocked_cholesky_races(n, size_of::<T>()),
+    };
+    subnormals::around_triangle(routine, Making::CholeskyFactor, (a, triangle), |mut a| {
+        if races {
             return cures::cholesky::factor(routine, a, fill);
         }
         let mut outcome = routine.outcome(Meaning::NotPositiveDefinite)?;
-        routine.run([Write(a)], [outcome.operand()?], |call, [a], [info]| {
+        routine.run([Write(a.reborrow())], [outcome.operand()?], |call, [a], [info]| {
             // SAFETY: the sizes are the square view's, and each member has an `info`.
-            unsafe { routine!(call, T, potrf, (fill, n, a.at, a.ld => a.stride, info)) }
+            unsafe { by_blocking!(forms!(call), T, potrf | potf2, (fill, n, a.at, a.ld => a.stride, info)) }
         })?;
+        if routine.solver.blocking == Blocking::Unblocked {
+            cures::cholesky::find_bad_pivot(routine, a.as_matrix(), &mut outcome)?;
+        }
         Ok(outcome)
     })
 }

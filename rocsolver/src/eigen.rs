@@ -1,7 +1,7 @@
 //! Symmetric and Hermitian eigenproblems.
 
 use hip::SliceMut;
-use rocsolver_sys::{rocblas_eform, rocblas_esort, rocblas_evect};
+use rocsolver_sys::{rocblas_esort, rocblas_evect};
 
 use crate::call::Operand::Write;
 use crate::call::{Flat, Part, Routine, fill_of, number, turned_if};
@@ -10,8 +10,8 @@ use crate::cures::scaling::{Power, Purpose, Scaling};
 use crate::hybrid::{self, Iteration};
 use crate::outcome::Meaning;
 use crate::{
-    Algorithm, Field, Hermitian, Matrix, MatrixMut, Order, Outcome, Real, Result, Side, Solver,
-    Symmetric, Triangle, cholesky,
+    Algorithm, Field, Hermitian, Jacobi, Matrix, MatrixMut, Order, Outcome, Real, Result, Side,
+    Solver, Symmetric, Triangle, cholesky, standard_form,
 };
 
 /// Whether eigenvectors are wanted.
@@ -164,6 +164,17 @@ pub(crate) fn diagonalize<T: Field>(
     if n == 0 || routine.count == 0 {
         return Ok(outcome);
     }
+    let algorithm = match algorithm {
+        // rocSOLVER itself turns to plain Jacobi for these, which needs its cures.
+        Algorithm::DivideAndJacobi if vectors == Eigenvectors::Skip || n < 16 => {
+            Algorithm::Jacobi(Jacobi::default())
+        }
+        // Its kernel keeps an index and a number for each row in 64 KiB.
+        Algorithm::DivideAndJacobi if (n + 1) * (4 + size_of::<T::Real>()) > 1 << 16 => {
+            Algorithm::DivideAndConquer
+        }
+        _ => algorithm,
+    };
     let purpose = match algorithm {
         Algorithm::Jacobi(_) => Purpose::Rotation,
         _ => Purpose::Tridiagonal,
@@ -226,6 +237,9 @@ fn iterate<T: Field>(
                 Algorithm::DivideAndConquer => routine!(call, T, syevd / heevd, (
                     job, fill, n, a.at, a.ld => a.stride, values; n, reals; n, info
                 )),
+                Algorithm::DivideAndJacobi => routine!(call, T, syevdj / heevdj, (
+                    job, fill, n, a.at, a.ld => a.stride, values; n, info
+                )),
                 Algorithm::Jacobi(jacobi) => routine!(call, T, syevj / heevj, (
                     sort, job, fill, n, a.at, a.ld => a.stride, jacobi.tolerance, reals, jacobi.raw_limit(), sweeps,
                     values; n, info
@@ -251,12 +265,12 @@ fn solve_pencil<T: Field>(
     outcome: &mut Outcome,
 ) -> Result<()> {
     // With the powers of B's scaling that bring the values and the vectors back.
-    let (form, of_values, of_vectors) = match pencil {
-        Pencil::Ax => (rocblas_eform::rocblas_eform_ax, Power::ONE, Power::HALF),
-        Pencil::Abx => (rocblas_eform::rocblas_eform_abx, -Power::ONE, Power::HALF),
-        Pencil::Bax => (rocblas_eform::rocblas_eform_bax, -Power::ONE, -Power::HALF),
+    let (of_values, of_vectors) = match pencil {
+        Pencil::Ax => (Power::ONE, Power::HALF),
+        Pencil::Abx => (-Power::ONE, Power::HALF),
+        Pencil::Bax => (-Power::ONE, -Power::HALF),
     };
-    let ([n, _], fill) = (a.shape(), fill_of(triangle, Order::ColumnMajor));
+    let [n, _] = a.shape();
     let scale = |purpose, matrix: &mut MatrixMut<'_, T>| {
         let upper = turned_if(triangle == Triangle::Lower, matrix);
         Scaling::apply(routine, purpose, upper, Part::Hermitian)
@@ -271,18 +285,7 @@ fn solve_pencil<T: Field>(
         &cholesky::factor(routine, b.reborrow(), triangle)?,
         n,
     )?;
-    routine.run(
-        [Write(a.reborrow()), Write(b.reborrow())],
-        [],
-        |call, [a, b], []| {
-            // SAFETY: the sizes are the square views', which are no batches of pointers.
-            unsafe {
-                single_of!(call, T, sygst_strided_batched / hegst_strided_batched => (
-                    form, fill, n, a.at, a.ld, a.stride, b.at, b.ld, b.stride, call.count
-                ))
-            }
-        },
-    )?;
+    standard_form::reduce(routine, pencil, [a.reborrow(), b.reborrow()], triangle)?;
     let (standard, found) = ((a.reborrow(), triangle), (&mut values).into());
     outcome.or_else(
         routine,

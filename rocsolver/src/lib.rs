@@ -33,6 +33,7 @@ mod eigen;
 mod failure;
 mod hybrid;
 mod indefinite;
+mod log;
 mod lu;
 mod outcome;
 mod partial;
@@ -42,6 +43,9 @@ mod qr;
 mod reduction;
 mod reflection;
 mod solver;
+mod sparse;
+mod standard_form;
+mod steps;
 mod svd;
 
 pub use algorithm::{Algorithm, Jacobi};
@@ -51,6 +55,7 @@ pub use error::{Error, Result};
 pub use failure::{Failure, FailureCause};
 pub use hip::{ErrorKind, Version};
 pub use indefinite::{BlockPivot, BlockPivots};
+pub use log::{Log, Logging};
 pub use outcome::Outcome;
 pub use partial::{Counts, Subset};
 pub use pivots::Pivots;
@@ -63,4 +68,6 @@ pub use rocblas::{
     PointersMut, Real, Side, Symmetric, Triangle, Triangular, View, ViewMut,
 };
 pub use rocsolver_sys as sys;
-pub use solver::{Solver, version};
+pub use solver::{Blocking, Solver, version};
+pub use sparse::{SparseFactors, SparseMethod, SparseTriangle};
+pub use steps::{Direction, Panel, Planes};

@@ -6,7 +6,9 @@ use crate::call::Operand::{Read, Write};
 use crate::call::{Flat, Routine, memory_of};
 use crate::cures::subnormals::{self, Factors, Making};
 use crate::outcome::Meaning;
-use crate::{Field, Matrix, MatrixMut, Order, Outcome, Pivots, Result, Solver, Triangle, cures};
+use crate::{
+    Blocking, Field, Matrix, MatrixMut, Order, Outcome, Pivots, Result, Solver, Triangle, cures,
+};
 
 impl Solver {
     /// Factors `a` in place with partial pivoting.
@@ -39,7 +41,7 @@ impl Solver {
             let [m, n] = a.shape();
             routine.run([Write(a)], [info], |call, [a], [info]| {
                 // SAFETY: the sizes are the view's, and each member has an `info`.
-                unsafe { routine!(call, T, getrf_npvt, (m, n, a.at, a.ld => a.stride, info)) }
+                unsafe { by_blocking!(forms!(call), T, getrf_npvt | getf2_npvt, (m, n, a.at, a.ld => a.stride, info)) }
             })
         })
     }
@@ -104,13 +106,45 @@ impl Solver {
     pub fn getri_npvt<T: Field>(&self, lu: MatrixMut<'_, T>) -> Result<Outcome> {
         invert(Routine::on(self, "getri_npvt", lu.as_matrix())?, lu, None)
     }
+
+    /// As [`getri`](Self::getri), but the inverse goes to `to` and the factors stay.
+    #[doc(alias(
+        "rocsolver_sgetri_outofplace",
+        "rocsolver_dgetri_outofplace",
+        "rocsolver_cgetri_outofplace",
+        "rocsolver_zgetri_outofplace"
+    ))]
+    pub fn getri_into<T: Field>(
+        &self,
+        lu: Matrix<'_, T>,
+        pivots: &Pivots,
+        to: MatrixMut<'_, T>,
+    ) -> Result<Outcome> {
+        invert_into(Routine::on(self, "getri_into", lu)?, lu, Some(pivots), to)
+    }
+
+    /// As [`getri_npvt`](Self::getri_npvt), but the inverse goes to `to` and the factors stay.
+    #[doc(alias(
+        "rocsolver_sgetri_npvt_outofplace",
+        "rocsolver_dgetri_npvt_outofplace",
+        "rocsolver_cgetri_npvt_outofplace",
+        "rocsolver_zgetri_npvt_outofplace"
+    ))]
+    pub fn getri_npvt_into<T: Field>(
+        &self,
+        lu: Matrix<'_, T>,
+        to: MatrixMut<'_, T>,
+    ) -> Result<Outcome> {
+        invert_into(Routine::on(self, "getri_npvt_into", lu)?, lu, None, to)
+    }
 }
 
 fn factor<T: Field>(routine: Routine<'_>, a: MatrixMut<'_, T>) -> Result<Outcome<Pivots>> {
     let a = memory_of(a);
     let mut pivots = Pivots::blank(routine, a.shape())?;
-    let is_tall = a.shape()[0] > cures::lu::TALLEST_PANEL;
-    let outcome = match is_tall && routine.solver.faults.has_sound_lu() {
+    let is_theirs =
+        a.shape()[0] > cures::lu::TALLEST_PANEL || routine.solver.blocking == Blocking::Unblocked;
+    let outcome = match is_theirs && routine.solver.faults.has_sound_lu() {
         true => cures::lu::factor_in_64_bits(routine, a, &mut pivots)?,
         false => cures::lu::factor(routine, a, &mut pivots)?,
     };
@@ -134,6 +168,42 @@ fn invert<T: Field>(
             false => invert_as_it_is(routine, lu, pivots),
         }
     })
+}
+
+fn invert_into<T: Field>(
+    routine: Routine<'_>,
+    lu: Matrix<'_, T>,
+    pivots: Option<&Pivots>,
+    to: MatrixMut<'_, T>,
+) -> Result<Outcome> {
+    let [n, _] = lu.shape();
+    routine.expect("A", lu, [n, n])?;
+    routine.expect("the inverse", to.as_matrix(), [n, n])?;
+    let step = pivots.map_or(Ok(0), |pivots| pivots.stride_for(routine, n, routine.count))?;
+    let (lu, to) = match lu.order() {
+        Order::ColumnMajor => (lu, to),
+        Order::RowMajor => (lu.t(), to.t()),
+    };
+    let mut outcome = routine.outcome(Meaning::Singular)?;
+    routine.by_columns(to, &mut |mut to| {
+        // Only a copy can be scaled or conjugated.
+        if subnormals::are_lost::<T>(n) || lu.is_conjugated() {
+            routine.copy(lu, to.reborrow())?;
+            outcome = invert(routine, to, pivots)?;
+            return Ok(());
+        }
+        let flats = [pivots.map_or(Flat::Absent, Pivots::input), outcome.operand()?];
+        routine.run([Read(lu), Write(to)], flats, |call, [a, c], [rows, info]| {
+            // SAFETY: the sizes are the views'. The pivots name their rows. They and A are only read.
+            unsafe {
+                match pivots {
+                    Some(_) => routine!(call, T, getri_outofplace, (n, a.at, a.ld => a.stride, rows; step, c.at, c.ld => c.stride, info)),
+                    None => routine!(call, T, getri_npvt_outofplace, (n, a.at, a.ld => a.stride, c.at, c.ld => c.stride, info)),
+                }
+            }
+        })
+    })?;
+    Ok(outcome)
 }
 
 /// For a square `lu`.

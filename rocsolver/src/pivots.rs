@@ -109,6 +109,27 @@ impl Pivots {
                 "the pivots are for {made} of {rows}x{columns}, not for {count} of {n}x{n}"
             )));
         }
+        self.ensure_filled(routine)?;
+        Ok(if count == 1 { 0 } else { n })
+    }
+
+    /// As [`stride_for`](Self::stride_for), for any matrices with these `rows`. The exchanges of one
+    /// matrix may serve the whole batch.
+    pub(crate) fn stride_for_rows(&self, routine: Routine<'_>, rows: usize) -> Result<usize> {
+        let [made, _] = self.shape;
+        if rows != made {
+            let reason = format_args!("the pivots are for {made} rows, not for {rows}");
+            return Err(routine.invalid(reason));
+        }
+        self.ensure_filled(routine)?;
+        if self.count == 1 {
+            return Ok(0);
+        }
+        routine.expect_count("the pivots", self.count)?;
+        Ok(self.steps())
+    }
+
+    fn ensure_filled(&self, routine: Routine<'_>) -> Result<()> {
         if self.capture.is_some() && self.capture != capture_on(routine.solver.stream())? {
             let reason = "pivots that were made in a capture serve only in that capture";
             return Err(Error::refused(
@@ -117,7 +138,7 @@ impl Pivots {
                 reason,
             ));
         }
-        Ok(if count == 1 { 0 } else { n })
+        Ok(())
     }
 
     pub(crate) fn input(&self) -> Flat<'_> {

@@ -28,10 +28,10 @@ impl Solver {
                 // SAFETY: the sizes are the view's, and each member has its scales.
                 unsafe {
                     if order == Order::ColumnMajor {
-                        return routine!(call, T, geqlf, (m, n, a.at, a.ld => a.stride, scales; m.min(n)));
+                        return by_blocking!(forms!(call), T, geqlf | geql2, (m, n, a.at, a.ld => a.stride, scales; m.min(n)));
                     }
                     // The RQ of the memory has the same vectors, and the conjugate scales.
-                    routine!(call, T, gerqf, (m, n, a.at, a.ld => a.stride, scales; m.min(n)))?;
+                    by_blocking!(forms!(call), T, gerqf | gerq2, (m, n, a.at, a.ld => a.stride, scales; m.min(n)))?;
                     match const { (is_complex::<T>(), is_double::<T>()) } {
                         (false, _) => Ok(()),
                         (true, false) => single!(call, c lacgv, (len, scales, 1)),

@@ -3,10 +3,9 @@
 //! The QR of a row-major matrix is the LQ of the columns in its memory.
 
 use hip::{Buffer, Slice};
-use rocblas::sys::rocblas_side;
 
 use crate::call::Operand::Write;
-use crate::call::{Flat, Routine, adjoint_if, in_memory};
+use crate::call::{Flat, Routine, adjoint_if, in_memory, run_of, side_of};
 use crate::cures::scaling::{Purpose, Scaling};
 use crate::cures::{least_squares, subnormals};
 use crate::outcome::Meaning;
@@ -40,18 +39,9 @@ impl<T: Field> Reflectors<T> {
         self.shape[0].min(self.shape[1])
     }
 
-    /// LAPACK's `tau`, for each member in turn.
+    /// LAPACK's `tau`, for each member in turn. Those of a row-major matrix are conjugated.
     pub fn scales(&self) -> Slice<'_, T> {
         self.scales.as_slice()
-    }
-
-    fn ensure_count(&self, routine: Routine<'_>) -> Result<()> {
-        let (made, count) = (self.count, routine.count);
-        if made != count {
-            let reason = format_args!("the reflectors are for {made} members, not for {count}");
-            return Err(routine.invalid(reason));
-        }
-        Ok(())
     }
 }
 
@@ -75,8 +65,8 @@ impl Solver {
                 // SAFETY: the sizes are the view's, and each member has its scales.
                 unsafe {
                     match order {
-                        Order::ColumnMajor => routine!(call, T, geqrf, (m, n, a.at, a.ld => a.stride, scales; m.min(n))),
-                        Order::RowMajor => routine!(call, T, gelqf, (m, n, a.at, a.ld => a.stride, scales; m.min(n))),
+                        Order::ColumnMajor => by_blocking!(forms!(call), T, geqrf | geqr2, (m, n, a.at, a.ld => a.stride, scales; m.min(n))),
+                        Order::RowMajor => by_blocking!(forms!(call), T, gelqf | gelq2, (m, n, a.at, a.ld => a.stride, scales; m.min(n))),
                     }
                 }
             })
@@ -110,38 +100,31 @@ impl Solver {
         let ([m, _], k, order) = (reflectors.shape, reflectors.steps(), reflectors.order);
         let n = q.shape()[1].clamp(k, m);
         routine.expect("Q", q.as_matrix(), [m, n])?;
-        reflectors.ensure_count(routine)?;
+        routine.expect_count("the reflectors", reflectors.count)?;
         routine.strided(q, order, &mut |q| {
-            routine.run(
-                [Write(q)],
-                [Flat::write(&mut reflectors.scales)?],
-                |call, [q], [scales]| {
-                    // All need the same workspace, so only the first can lack it.
-                    (0..call.count).try_for_each(|index| {
-                        let (at, scales) = (
-                            q.member::<T>(index),
-                            scales.cast::<T>().wrapping_add(index * k),
-                        );
-                        // SAFETY: the sizes are the view's. Each member has `k` scales.
-                        unsafe {
-                            match order {
-                                Order::ColumnMajor => typed!(
-                                    single!(call),
-                                    T,
-                                    orgqr / ungqr,
-                                    (m, n, k, at, q.ld, scales)
-                                ),
-                                Order::RowMajor => typed!(
-                                    single!(call),
-                                    T,
-                                    orglq / unglq,
-                                    (n, m, k, at, q.ld, scales)
-                                ),
-                            }
+            let scales = Flat::write(&mut reflectors.scales)?;
+            routine.run([Write(q)], [scales], |call, [q], [scales]| {
+                call.each_member(|index| {
+                    let (at, scales) = (q.member::<T>(index), run_of::<T>(scales, k, index));
+                    // SAFETY: the sizes are the view's. Each member has `k` scales.
+                    unsafe {
+                        match order {
+                            Order::ColumnMajor => by_blocking!(
+                                single!(call),
+                                T,
+                                orgqr / ungqr | org2r / ung2r,
+                                (m, n, k, at, q.ld, scales)
+                            ),
+                            Order::RowMajor => by_blocking!(
+                                single!(call),
+                                T,
+                                orglq / unglq | orgl2 / ungl2,
+                                (n, m, k, at, q.ld, scales)
+                            ),
                         }
-                    })
-                },
-            )
+                    }
+                })
+            })
         })
     }
 
@@ -171,49 +154,41 @@ impl Solver {
             Side::Right => [c.shape()[0], size],
         };
         routine.expect("C", c.as_matrix(), wanted)?;
-        reflectors.ensure_count(routine)?;
-        let by_rows = side == Side::Right;
-        let side = match (side == Side::Left) == (order == Order::ColumnMajor) {
-            true => rocblas_side::rocblas_side_left,
-            false => rocblas_side::rocblas_side_right,
-        };
+        routine.expect_count("the reflectors", reflectors.count)?;
+        let (by_rows, side) = (side == Side::Right, side_of(side, order));
         let turn = adjoint_if::<T>(apply == Apply::Adjoint);
+        let mut multiply = |qr: MatrixMut<'_, T>, c: MatrixMut<'_, T>| {
+            let ([m, n], scales) = (
+                in_memory(c.as_matrix()),
+                Flat::write(&mut reflectors.scales)?,
+            );
+            routine.run([Write(qr), Write(c)], [scales], |call, [a, c], [scales]| {
+                call.each_member(|index| {
+                    let (from, to) = (a.member::<T>(index), c.member::<T>(index));
+                    let scales = run_of::<T>(scales, k, index);
+                    // SAFETY: the sizes are the views'. Each member has `k` scales.
+                    unsafe {
+                        match order {
+                            Order::ColumnMajor => by_blocking!(
+                                single!(call),
+                                T,
+                                ormqr / unmqr | orm2r / unm2r,
+                                (side, turn, m, n, k, from, a.ld, scales, to, c.ld)
+                            ),
+                            Order::RowMajor => by_blocking!(
+                                single!(call),
+                                T,
+                                ormlq / unmlq | orml2 / unml2,
+                                (side, turn, m, n, k, from, a.ld, scales, to, c.ld)
+                            ),
+                        }
+                    }
+                })
+            })
+        };
         subnormals::around_reflections(routine, (c, by_rows), k, |mut c| {
             routine.strided(qr, order, &mut |mut qr| {
-                routine.strided(c.reborrow(), order, &mut |c| {
-                    let ([m, n], scales) = (
-                        in_memory(c.as_matrix()),
-                        Flat::write(&mut reflectors.scales)?,
-                    );
-                    routine.run(
-                        [Write(qr.reborrow()), Write(c)],
-                        [scales],
-                        |call, [a, c], [scales]| {
-                            // All need the same workspace, so only the first can lack it.
-                            (0..call.count).try_for_each(|index| {
-                                let (from, to) = (a.member::<T>(index), c.member::<T>(index));
-                                let scales = scales.cast::<T>().wrapping_add(index * k);
-                                // SAFETY: the sizes are the views'. Each member has `k` scales.
-                                unsafe {
-                                    match order {
-                                        Order::ColumnMajor => typed!(
-                                            single!(call),
-                                            T,
-                                            ormqr / unmqr,
-                                            (side, turn, m, n, k, from, a.ld, scales, to, c.ld)
-                                        ),
-                                        Order::RowMajor => typed!(
-                                            single!(call),
-                                            T,
-                                            ormlq / unmlq,
-                                            (side, turn, m, n, k, from, a.ld, scales, to, c.ld)
-                                        ),
-                                    }
-                                }
-                            })
-                        },
-                    )
-                })
+                routine.strided(c.reborrow(), order, &mut |c| multiply(qr.reborrow(), c))
             })
         })
     }

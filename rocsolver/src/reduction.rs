@@ -32,7 +32,7 @@ impl<T: Field> Bands<T> {
         })
     }
 
-    fn scale_back(&mut self, routine: Routine<'_>, scaling: &Scaling<'_>) -> Result<()> {
+    pub(crate) fn scale_back(&mut self, routine: Routine<'_>, scaling: &Scaling<'_>) -> Result<()> {
         let mut unread = routine.outcome(Meaning::NotConverged)?;
         scaling.restore_spectrum::<T>(None, (&mut self.diagonal).into(), &mut unread)?;
         scaling.restore_spectrum::<T>(None, (&mut self.off_diagonal).into(), &mut unread)
@@ -210,7 +210,7 @@ pub(crate) fn tridiagonalize<'a, T: Field>(
         routine.run([Write(a)], flats, |call, [a], [d, e, scales]| {
             // SAFETY: the sizes are the square view's, and each member has its bands and scales.
             unsafe {
-                routine!(call, T, sytrd / hetrd, (fill, n, a.at, a.ld => a.stride, d; n, e; n.saturating_sub(1), scales; n))
+                by_blocking!(forms!(call), T, sytrd / hetrd | sytd2 / hetd2, (fill, n, a.at, a.ld => a.stride, d; n, e; n.saturating_sub(1), scales; n))
             }
         })
     });
@@ -246,7 +246,7 @@ pub(crate) fn bidiagonalize<'a, T: Field>(
         routine.run([Write(a)], flats, |call, [a], [d, e, left, right]| {
             // SAFETY: the sizes are the view's, and each member has its bands and scales.
             unsafe {
-                routine!(call, T, gebrd, (m, n, a.at, a.ld => a.stride, d; k, e; k.saturating_sub(1), left; k, right; k))
+                by_blocking!(forms!(call), T, gebrd | gebd2, (m, n, a.at, a.ld => a.stride, d; k, e; k.saturating_sub(1), left; k, right; k))
             }
         })
     });

@@ -1,11 +1,11 @@
 //! The unitary factor that a reduction or a QL factorisation leaves as reflections.
 
 use hip::Buffer;
-use rocblas::sys::{rocblas_fill, rocblas_side};
+use rocblas::sys::rocblas_fill;
 use rocsolver_sys::rocblas_storev;
 
 use crate::call::Operand::Write;
-use crate::call::{Flat, Part, Routine, adjoint_if};
+use crate::call::{Flat, Part, Routine, adjoint_if, run_of, side_of};
 use crate::cures::subnormals;
 use crate::{Apply, Field, MatrixMut, Order, Result, Side};
 
@@ -54,15 +54,6 @@ impl<T: Field> Reflections<T> {
         }
     }
 
-    pub(crate) fn ensure_count(&self, routine: Routine<'_>) -> Result<()> {
-        let (made, count) = (self.count, routine.count);
-        if made != count {
-            let reason = format_args!("the reflections are for {made} members, not for {count}");
-            return Err(routine.invalid(reason));
-        }
-        Ok(())
-    }
-
     /// Refuses a `q` that has not the factor's length and from `steps` to all of its vectors.
     pub(crate) fn ensure_fits(&self, routine: Routine<'_>, q: &MatrixMut<'_, T>) -> Result<()> {
         let ([size, _], [rows, columns]) = (self.sizes(), q.shape());
@@ -73,7 +64,7 @@ impl<T: Field> Reflections<T> {
             _ => [size, columns.clamp(self.steps(), size)],
         };
         routine.expect("the factor", q.as_matrix(), wanted)?;
-        self.ensure_count(routine)
+        routine.expect_count("the reflections", self.count)
     }
 
     /// Overwrites `q`, which holds the reflections' vectors, with the factor.
@@ -86,10 +77,9 @@ impl<T: Field> Reflections<T> {
         routine.strided(q, Order::ColumnMajor, &mut |q| {
             let scales = Flat::write(&mut self.scales)?;
             routine.run([Write(q)], [scales], |call, [q], [scales]| {
-                // All need the same workspace, so only the first can lack it.
-                (0..call.count).try_for_each(|index| {
+                call.each_member(|index| {
                     let (at, ld) = (q.member::<T>(index), q.ld);
-                    let scales = scales.cast::<T>().wrapping_add(index * steps);
+                    let scales = run_of::<T>(scales, steps, index);
                     // SAFETY: the sizes are the view's, and each member has a scale for each step.
                     unsafe {
                         match source {
@@ -100,7 +90,12 @@ impl<T: Field> Reflections<T> {
                                 single_of!(call, T, orgbr / ungbr => (way, m, n, k, at, ld, scales))
                             }
                             Source::Ql => {
-                                single_of!(call, T, orgql / ungql => (m, n, k, at, ld, scales))
+                                by_blocking!(
+                                    single!(call),
+                                    T,
+                                    orgql / ungql | org2l / ung2l,
+                                    (m, n, k, at, ld, scales)
+                                )
                             }
                         }
                     }
@@ -119,13 +114,14 @@ impl<T: Field> Reflections<T> {
     ) -> Result<()> {
         let ([size, k], [m, n], steps, source) =
             (self.sizes(), c.shape(), self.steps(), self.source);
-        let (wanted, from) = match side {
-            Side::Left => ([size, n], rocblas_side::rocblas_side_left),
-            Side::Right => ([m, size], rocblas_side::rocblas_side_right),
+        let from = side_of(side, Order::ColumnMajor);
+        let wanted = match side {
+            Side::Left => [size, n],
+            Side::Right => [m, size],
         };
         routine.expect("A", a.as_matrix(), self.shape)?;
         routine.expect("C", c.as_matrix(), wanted)?;
-        self.ensure_count(routine)?;
+        routine.expect_count("the reflections", self.count)?;
         if steps == 0 || c.as_matrix().is_empty() {
             return Ok(());
         }
@@ -137,16 +133,15 @@ impl<T: Field> Reflections<T> {
         let mut multiply = |a: MatrixMut<'_, T>, c: MatrixMut<'_, T>| {
             let scales = Flat::write(&mut self.scales)?;
             routine.run([Write(a), Write(c)], [scales], |call, [a, c], [scales]| {
-                // All need the same workspace, so only the first can lack it.
-                (0..call.count).try_for_each(|index| {
+                call.each_member(|index| {
                     let (v, to) = (a.member::<T>(index).wrapping_add(skipped * a.ld), c.member::<T>(index));
-                    let scales = scales.cast::<T>().wrapping_add(index * steps);
+                    let scales = run_of::<T>(scales, steps, index);
                     // SAFETY: the sizes are the views', and each member has a scale for each step.
                     unsafe {
                         match source {
                             Source::Tridiagonal(fill) => single_of!(call, T, ormtr / unmtr => (from, fill, turn, m, n, v, a.ld, scales, to, c.ld)),
                             Source::Bidiagonal(way) => single_of!(call, T, ormbr / unmbr => (way, from, turn, m, n, k, v, a.ld, scales, to, c.ld)),
-                            Source::Ql => single_of!(call, T, ormql / unmql => (from, turn, m, n, k, v, a.ld, scales, to, c.ld)),
+                            Source::Ql => by_blocking!(single!(call), T, ormql / unmql | orm2l / unm2l, (from, turn, m, n, k, v, a.ld, scales, to, c.ld)),
                         }
                     }
                 })

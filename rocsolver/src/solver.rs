@@ -15,6 +15,22 @@ use crate::{Result, Version};
 pub struct Solver {
     blas: Blas,
     pub(crate) faults: Faults,
+    pub(crate) blocking: Blocking,
+}
+
+/// Whether a factorisation gathers its steps into blocks; see [`Solver::with_blocking`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Blocking {
+    /// A large matrix is worked on in blocks, so that most of the work is in matrix products.
+    #[default]
+    Automatic,
+    /// One column at a time at every size, as in LAPACK's `getf2`, `potf2`, `geqr2` and `org2r`.
+    #[doc(alias(
+        "getf2", "potf2", "geqr2", "gelq2", "geql2", "gerq2", "gebd2", "sytd2", "hetd2"
+    ))]
+    #[doc(alias("sygs2", "hegs2", "org2r", "orgl2", "org2l", "orm2r", "orml2", "orm2l"))]
+    Unblocked,
 }
 
 impl Solver {
@@ -30,8 +46,25 @@ impl Solver {
             version: version()?,
             wave_size: blas.stream().device().properties()?.wave_size as usize,
         };
-        let blas = blas.clone();
-        Ok(Self { blas, faults })
+        Ok(Self {
+            blas: blas.clone(),
+            faults,
+            blocking: Blocking::default(),
+        })
+    }
+
+    /// The same handle with another choice of algorithms, which costs nothing to make.
+    ///
+    /// The choice reaches `getrf`, `getrf_npvt`, `potrf`, `geqrf`, `geqlf`, `hetrd`, `gebrd` and
+    /// `hegst`, the routines that are made of those, and `orgqr`, `ormqr`, `orgql` and `ormql`.
+    /// Factors that were made one way can be used the other way. Where rocSOLVER's unblocked form
+    /// is faulty or missing, the blocked one stands in.
+    #[must_use]
+    pub fn with_blocking(&self, blocking: Blocking) -> Self {
+        Self {
+            blocking,
+            ..self.clone()
+        }
     }
 
     /// The rocBLAS handle. Its [`with_raw_growing`](Blas::with_raw_growing) calls any function of

@@ -63,6 +63,28 @@ macro_rules! typed {
     };
 }
 
+/// As `typed`, of the first routine or of its unblocked form.
+macro_rules! by_blocking {
+    ($choose:ident!($call:ident), $scalar:ty, $blocked:ident | $unblocked:ident, $arguments:tt) => {
+        by_blocking!(
+            $choose!($call),
+            $scalar,
+            $blocked / $blocked | $unblocked / $unblocked,
+            $arguments
+        )
+    };
+    ($choose:ident!($call:ident), $scalar:ty, $real:ident / $complex:ident | $real2:ident / $complex2:ident, $arguments:tt) => {
+        match $call.blocking {
+            $crate::Blocking::Automatic => {
+                typed!($choose!($call), $scalar, $real / $complex, $arguments)
+            }
+            $crate::Blocking::Unblocked => {
+                typed!($choose!($call), $scalar, $real2 / $complex2, $arguments)
+            }
+        }
+    };
+}
+
 /// All 12 functions of a routine.
 macro_rules! routine {
     ($call:ident, $scalar:ty, $name:ident, $arguments:tt) => {

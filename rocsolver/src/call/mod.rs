@@ -11,14 +11,14 @@ use std::fmt;
 
 pub(crate) use kernel::{Part, each_element};
 pub(crate) use operand::{
-    Dense, Flat, Operand, adjoint_if, fill_of, in_memory, memory_of, turned_if,
+    Dense, Flat, Operand, adjoint_if, fill_of, in_memory, memory_of, run_of, side_of, turned_if,
 };
 use rocblas::sys::rocblas_handle;
 use rocblas::{Batch, Field, Matrix};
 pub(crate) use staging::Scratch;
 
 use crate::outcome::Meaning;
-use crate::{Error, ErrorKind, Outcome, Result, Solver};
+use crate::{Blocking, Error, ErrorKind, Outcome, Result, Solver};
 
 pub(crate) const fn is_complex<T: Field>() -> bool {
     size_of::<T>() != size_of::<T::Real>()
@@ -58,6 +58,15 @@ pub(crate) struct Call {
     pub(crate) handle: rocblas_handle,
     pub(crate) form: Form,
     pub(crate) count: usize,
+    pub(crate) blocking: Blocking,
+}
+
+impl Call {
+    /// Calls a function that has no batched form. All members need the same workspace, so only the
+    /// first can lack it.
+    pub(crate) fn each_member(self, call: impl FnMut(usize) -> Result<()>) -> Result<()> {
+        (0..self.count).try_for_each(call)
+    }
 }
 
 /// One use of a routine, on a batch of `count` matrices.
@@ -158,6 +167,16 @@ impl<'a> Routine<'a> {
         Ok(())
     }
 
+    /// Refuses what was `made` for another number of members.
+    pub(crate) fn expect_count(self, name: &str, made: usize) -> Result<()> {
+        let count = self.count;
+        if made != count {
+            let reason = format_args!("{name} are for {made} members, not for {count}");
+            return Err(self.invalid(reason));
+        }
+        Ok(())
+    }
+
     /// Room for `each` elements for every member.
     pub(crate) fn scratch<T: hip::Pod>(self, each: usize) -> Result<hip::Buffer<T>> {
         Ok(self.solver.stream().alloc(each * self.count)?)
@@ -207,15 +226,13 @@ impl<'a> Routine<'a> {
                 *address = flat.order(op)?;
             }
             Ok(move |handle| {
-                enqueue(
-                    Call {
-                        handle,
-                        form,
-                        count,
-                    },
-                    dense,
-                    addresses,
-                )
+                let call = Call {
+                    handle,
+                    form,
+                    count,
+                    blocking: self.solver.blocking,
+                };
+                crate::log::take_turn(self.name, || enqueue(call, dense, addresses))
             })
         };
         // Outside the retry, since other kernels may have run.

@@ -3,8 +3,8 @@
 use std::ptr;
 
 use hip::{Op, Pod, Slice, SliceMut};
-use rocblas::sys::{rocblas_fill, rocblas_operation};
-use rocblas::{Batch, Field, Matrix, MatrixMut, Order, Triangle};
+use rocblas::sys::{rocblas_fill, rocblas_operation, rocblas_side};
+use rocblas::{Batch, Field, Matrix, MatrixMut, Order, Side, Triangle};
 
 use super::{Form, is_complex};
 use crate::Result;
@@ -51,6 +51,19 @@ pub(crate) fn fill_of(triangle: Triangle, order: Order) -> rocblas_fill {
         }
         _ => rocblas_fill::rocblas_fill_lower,
     }
+}
+
+/// The side from which rocSOLVER multiplies the memory of a view of this order.
+pub(crate) fn side_of(side: Side, order: Order) -> rocblas_side {
+    match (side == Side::Left) == (order == Order::ColumnMajor) {
+        true => rocblas_side::rocblas_side_left,
+        false => rocblas_side::rocblas_side_right,
+    }
+}
+
+/// The run of one member in a [`Flat`] that has `each` elements for every member.
+pub(crate) fn run_of<T>(flat: *mut u8, each: usize, index: usize) -> *mut T {
+    flat.cast::<T>().wrapping_add(index * each)
 }
 
 pub(crate) enum Operand<'a, T> {

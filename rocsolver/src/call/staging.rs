@@ -22,11 +22,23 @@ pub(crate) struct Scratch<T: Field> {
 impl<T: Field> Scratch<T> {
     pub(crate) fn new(routine: Routine<'_>, shape @ [rows, columns]: [usize; 2]) -> Result<Self> {
         let scratch = Self {
-            buffer: routine.scratch(rows * columns)?,
+            // The view of an empty batch is made from that of one member too.
+            buffer: (routine.solver.stream()).alloc(rows * columns * routine.count.max(1))?,
             shape,
             count: routine.count,
         };
         routine.ensure_narrow(scratch.view()?)?;
+        Ok(scratch)
+    }
+
+    /// Of an input, of which one matrix may serve the whole batch.
+    pub(crate) fn copy_of(routine: Routine<'_>, matrix: Matrix<'_, T>) -> Result<Self> {
+        let mut scratch = Self::new(routine, matrix.shape())?;
+        let each = match matrix.batch() {
+            Batch::Single => matrix.batched(routine.count, 0)?,
+            _ => matrix,
+        };
+        routine.copy(each, scratch.view_mut()?)?;
         Ok(scratch)
     }
 

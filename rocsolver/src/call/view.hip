@@ -35,3 +35,16 @@ template <class R, class Map> __device__ Complex<R> map_parts(Complex<R> x, Map 
 template <class T> __device__ Real<T> squared(T x) { return real_part(x * conjugate(x)); }
 template <class R> __device__ R modulus(R x) { return fabs(x); }
 template <class R> __device__ R modulus(Complex<R> x) { return hypot(x.re, x.im); }
+
+// Gives each member the first place on its diagonal that is bad, counted from one, or else zero.
+template <class T, class IsBad> __device__ void find_on_diagonal(const View<T>& a, int* info, IsBad is_bad) {
+    const unsigned steps = min(a.rows, a.columns);
+    for (size_t b = blockIdx.x; b < a.count; b += gridDim.x) {
+        unsigned first = steps;
+        for (unsigned i = threadIdx.x; i < steps; i += blockDim.x) {
+            if (is_bad(a(b, i, i))) first = min(first, i);
+        }
+        first = reduce_block(first, [](unsigned x, unsigned y) { return min(x, y); });
+        if (threadIdx.x == 0) info[b] = first < steps ? first + 1 : 0;
+    }
+}

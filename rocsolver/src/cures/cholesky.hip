@@ -4,3 +4,7 @@ template <class T> __global__ void make_diagonal_real(View<T> a) {
         x = real_part(x);
     }
 }
+
+template <class T> __global__ void find_bad_pivot(View<T> factor, int* info) {
+    find_on_diagonal(factor, info, [](T x) { return !(real_part(x) > 0 && isfinite(real_part(x))); });
+}

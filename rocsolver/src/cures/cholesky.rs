@@ -7,7 +7,7 @@ use std::ptr;
 use hip::Grid;
 use hip::library::Kernels;
 use rocblas::sys::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side};
-use rocblas::{Field, MatrixMut, Order, Triangle};
+use rocblas::{Field, Matrix, MatrixMut, Order, Triangle};
 
 use crate::call::Operand::{Read, Write};
 use crate::call::{
@@ -37,6 +37,17 @@ pub(crate) fn make_diagonal_real<T: Field>(
     );
     // SAFETY: the kernel stays on the diagonals of the square view.
     unsafe { routine.launch(kernel, grid, [Write(a)], [], |_| ()) }
+}
+
+/// Reads the outcome off the diagonal of a factor. In a large matrix `potf2` takes a NaN for positive.
+pub(crate) fn find_bad_pivot<T: Field>(
+    routine: Routine<'_>,
+    factor: Matrix<'_, T>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let (kernel, grid) = ((&KERNELS, "find_bad_pivot"), routine.each_member(64));
+    // SAFETY: the kernel reads the diagonals, and each member has an `info`.
+    unsafe { routine.launch(kernel, grid, [Read(factor)], [outcome.operand()?], |_| ()) }
 }
 
 /// Factors the triangle that `fill` names in the memory of the square `a`.

@@ -72,15 +72,7 @@ template <class T> __global__ void finish_rows(View<T> a, Range rows, Range colu
 }
 
 template <class T> __global__ void find_zero_pivot(View<T> lu, int* info) {
-    const unsigned steps = min(lu.rows, lu.columns);
-    for (size_t b = blockIdx.x; b < lu.count; b += gridDim.x) {
-        unsigned first = steps;
-        for (unsigned i = threadIdx.x; i < steps; i += blockDim.x) {
-            if (lu(b, i, i) == T(0)) first = min(first, i);
-        }
-        first = reduce_block(first, [](unsigned x, unsigned y) { return min(x, y); });
-        if (threadIdx.x == 0) info[b] = first < steps ? first + 1 : 0;
-    }
+    find_on_diagonal(lu, info, [](T x) { return x == T(0); });
 }
 
 template <class> __global__ void narrow(const long long* from, int* to, size_t len) {

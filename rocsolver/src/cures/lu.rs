@@ -67,7 +67,7 @@ pub(crate) fn factor_in_64_bits<T: Field>(
         routine.run([Write(a)], flats, |call, [a], [pivots, info]| {
             // SAFETY: the sizes are the view's, and each member has its pivots and an `info`.
             unsafe {
-                typed!(forms_64!(call), T, getrf / getrf, (m, n, a.at, a.ld => a.stride, pivots; m.min(n), info))
+                by_blocking!(forms_64!(call), T, getrf | getf2, (m, n, a.at, a.ld => a.stride, pivots; m.min(n), info))
             }
         })
     })?;

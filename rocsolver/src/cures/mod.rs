@@ -31,7 +31,13 @@ impl Faults {
         !self.version.is_at_least(3, 34) && n > self.wave_size
     }
 
-    /// Whether there is a `getrf_64`. Unlike `getrf` it leaves out the kernels for up to 1,024 rows, of
+    /// Whether `potf2` does so. Only its kernel for small matrices does.
+    pub(crate) fn unblocked_cholesky_races(self, n: usize, element_bytes: usize) -> bool {
+        // That kernel keeps a triangle in 64 KiB.
+        self.cholesky_races(n) && n * (n + 1) / 2 * element_bytes <= 1 << 16
+    }
+
+    /// Whether there are `getrf_64` and `getf2_64`. They leave out the kernels for up to 1,024 rows, of
     /// which one loses pivots and the other races.
     pub(crate) fn has_sound_lu(self) -> bool {
         self.version.is_at_least(3, 26)

@@ -14,7 +14,7 @@ struct Rule {
     }
     // Of another scaling, if there is one and it reaches this row.
     __device__ int shift(const int* exponents, size_t b, unsigned i, unsigned j) const {
-        return exponents && i < stride ? shift(exponents[slot(b, i, j)]) : 0;
+        return exponents && i * down < stride ? shift(exponents[slot(b, i, j)]) : 0;
     }
 };
 

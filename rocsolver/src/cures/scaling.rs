@@ -37,6 +37,8 @@ pub(crate) enum Purpose {
     Rotation,
     /// The whole is scaled if all of its diagonal is far from one, to be factored or inverted.
     Triangle,
+    /// The whole is scaled, to be multiplied by a triangle or its inverse.
+    Product,
 }
 
 /// A power of a scaling, in halves.
@@ -72,6 +74,8 @@ impl Treatment {
     const SPECTRUM: i32 = 4;
     /// The diagonal is the one that ends in the last element.
     const UPWARDS: i32 = 8;
+    /// Only what every treatment does: a Hermitian diagonal becomes real, and a NaN fills its member.
+    const PLAIN: i32 = 16;
 }
 
 /// With no more reflections than this, rounding errors cannot become too small.
@@ -82,7 +86,9 @@ impl Purpose {
         match algorithm {
             Algorithm::Qr => Self::Bidiagonal,
             Algorithm::HybridQr => Self::HybridBidiagonal,
-            Algorithm::DivideAndConquer | Algorithm::Jacobi(_) => Self::Rotation,
+            Algorithm::DivideAndConquer | Algorithm::Jacobi(_) | Algorithm::DivideAndJacobi => {
+                Self::Rotation
+            }
         }
     }
 
@@ -96,7 +102,7 @@ impl Purpose {
             | Self::RightHandSides
             | Self::Bidiagonal => [40, 470],
             Self::Tridiagonal | Self::HybridBidiagonal => [14, 100],
-            Self::Rotation | Self::Triangle => [0, 0],
+            Self::Rotation | Self::Triangle | Self::Product => [0, 0],
         };
         if is_double::<T>() { double } else { single }
     }
@@ -109,7 +115,7 @@ impl Purpose {
     }
 
     fn is_by_columns(self) -> bool {
-        !self.is_for_spectrum() && self != Self::Triangle
+        !self.is_for_spectrum() && !matches!(self, Self::Triangle | Self::Product)
     }
 
     fn treatment(self, [m, n]: [usize; 2]) -> i32 {
@@ -125,6 +131,7 @@ impl Purpose {
             + i32::from(reflects && m.min(n) > FEW_REFLECTIONS) * Treatment::DITHER
             + i32::from(self.is_for_spectrum()) * Treatment::SPECTRUM
             + i32::from(self == Self::ReflectionUpwards) * Treatment::UPWARDS
+            + i32::from(self == Self::Product) * Treatment::PLAIN
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{Pivots, Result, Triangle};
 static KERNELS: Kernels = kernels!("subnormals.hip");
 
 /// Whether rocSOLVER may use such products on a problem of this size.
-fn are_lost<T: Field>(size: usize) -> bool {
+pub(crate) fn are_lost<T: Field>(size: usize) -> bool {
     !is_double::<T>() && size > 16
 }
 

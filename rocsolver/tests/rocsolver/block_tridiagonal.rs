@@ -82,6 +82,9 @@ fn block_tridiagonal_solves() {
     for (form, side) in FORMS.into_iter().zip(2..) {
         solve::<f32>(&mut case(&solver, form, side), 3, [[0; 2]; 3]);
     }
+    for solve in [solve::<f64>, solve::<Complex32>, solve::<Complex64>] {
+        solve(&mut case(&solver, Form::Single, 2), 2, [[0; 2]; 3]);
+    }
 }
 
 #[test]

@@ -119,6 +119,11 @@ fn shapes_are_checked_before_anything_is_overwritten() -> Result<()> {
         ErrorKind::NotSupported,
         "getrf: a size, a batch or a matrix's span of 2147483648 is past rocSOLVER's 32 bits",
     );
+    assert_refused_exactly(
+        solver.stev(&mut values, b.slice(..1)?, None, Algorithm::DivideAndJacobi),
+        ErrorKind::NotSupported,
+        "stev: rocSOLVER has no Jacobi rotations for it",
+    );
     assert_eq!(a.to_vec()?, [2.0; 9]);
 
     let mut reflectors = solver.geqrf(a.row_major_mut(3, 2)?)?;

@@ -21,6 +21,7 @@ pub(crate) trait Number: Field {
     const EPSILON: f64;
     fn narrow(value: Complex64) -> Self;
     fn widen(self) -> Complex64;
+    fn narrow_real(value: f64) -> Self::Real;
     fn widen_real(real: Self::Real) -> f64;
 }
 
@@ -33,6 +34,9 @@ macro_rules! numbers {
             }
             fn widen(self) -> Complex64 {
                 $widen(self).into()
+            }
+            fn narrow_real(value: f64) -> $real {
+                value as $real
             }
             fn widen_real(real: $real) -> f64 {
                 real.into()

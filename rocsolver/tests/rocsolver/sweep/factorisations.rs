@@ -16,12 +16,12 @@ sweep_tests! {
 
 const ZERO: Complex64 = Complex64::ZERO;
 
-fn getrf<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn getrf<T: Number>(trial: &mut Trial<'_>) {
     let shape = trial.shape();
     getrf_of::<T>(trial, shape);
 }
 
-sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_past_our_panels, long_getrf, super::each_type_and_form(8193));
+sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test`"] lu_factors_past_our_panels, long_getrf, super::each_type_and_form(8193));
 sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] lu_factors_by_halves, large_getrf, super::each_type_and_form(513));
 
 fn large_getrf<T: Number>(trial: &mut Trial<'_>) {
@@ -86,7 +86,12 @@ pub(super) fn assert_solved<T: Number>(
 
 /// That each `inverse`, which is that of `scale` times `a`, is as near as its condition allows.
 #[track_caller]
-fn assert_inverted<T: Number>(trial: &mut Trial<'_>, a: &[Dense], inverse: &[Dense], scale: f64) {
+pub(super) fn assert_inverted<T: Number>(
+    trial: &mut Trial<'_>,
+    a: &[Dense],
+    inverse: &[Dense],
+    scale: f64,
+) {
     for (a, inverse) in a.iter().zip(inverse) {
         let inverse = inverse.scale(scale);
         let norm = a.norm() * inverse.norm() / (a.ncols() as f64).sqrt();
@@ -102,7 +107,7 @@ pub(super) fn sides<T: Number>(trial: &mut Trial<'_>, rows: usize, scale: f64) -
     [b, stored]
 }
 
-fn gesv<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn gesv<T: Number>(trial: &mut Trial<'_>) {
     let (solver, n) = (trial.case.solver, trial.case.size);
     if n > THIN {
         return;
@@ -151,7 +156,7 @@ fn gesv<T: Number>(trial: &mut Trial<'_>) {
     assert_inverted::<T>(trial, &a, &lu.download(), scale);
 }
 
-fn posv<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn posv<T: Number>(trial: &mut Trial<'_>) {
     let (solver, n, triangle) = (trial.case.solver, trial.case.size, trial.case.triangle());
     if n > THIN {
         return;
@@ -216,7 +221,7 @@ fn trtri<T: Number>(trial: &mut Trial<'_>) {
     assert_inverted::<T>(trial, &a, &halves(inverses), scale);
 }
 
-fn geqrf<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn geqrf<T: Number>(trial: &mut Trial<'_>) {
     let (solver, shape @ [m, n]) = (trial.case.solver, trial.shape());
     let (k, scale) = (m.min(n), trial.scale::<T>([1.0, 4.0 * m as f64]));
     let mut a = trial.matrices::<T>(shape);

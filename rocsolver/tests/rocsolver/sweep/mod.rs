@@ -28,12 +28,15 @@ macro_rules! sweep_tests {
     };
 }
 
-/// As `sweep_tests`, with only one small case of each type and form by default.
+/// As `sweep_tests`, with only a few small cases by default: one of each type and form, or those named.
 macro_rules! brief_sweep_tests {
-    ($($name:ident: $check:ident, $large:expr;)*) => {$(
+    ($($name:ident: $check:ident, $large:expr;)*) => {
+        brief_sweep_tests!(each_type_and_form = brief => $($name: $check, $large;)*);
+    };
+    ($usual:ident = $plans:ident => $($name:ident: $check:ident, $large:expr;)*) => {$(
         mod $name {
             use super::*;
-            sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test`"] each_type_and_form, $check, crate::sweep::brief());
+            sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test`"] $usual, $check, crate::sweep::$plans());
             sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] kinds_and_scales, $check, crate::sweep::kinds_and_scales());
             sweep_tests!(@one #[ignore = "needs a GPU: run `cargo xtask test --full`"] sizes, $check, crate::sweep::sizes($large));
         }
@@ -45,14 +48,18 @@ mod indefinite;
 mod matrices;
 mod partial;
 mod reductions;
+mod sparse;
 mod specials;
 mod spectra;
+mod steps;
+mod triangles;
+mod unblocked;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use matrices::{KINDS, Kind};
 use rocblas::sys::rocblas_set_workspace;
-use rocsolver::{Complex64, Solver};
+use rocsolver::{Blocking, Complex64, Order, Solver};
 use testing::hard;
 
 use crate::support::{Case, Dense, FORMS, Form, Number, ORDERS, solver};
@@ -65,8 +72,10 @@ struct Plan {
     /// From the type's smallest normal number at 0 to its largest at 1.
     scale: f64,
     size: usize,
-    /// It is random if this is not set.
+    /// These are random if they are not set.
     form: Option<Form>,
+    order: Option<Order>,
+    blocking: Blocking,
 }
 
 const SCALES: [f64; 9] = [0.5, 0.0, 1.0, 0.42, 0.22, 0.78, 0.6, 0.1, 0.9];
@@ -82,15 +91,29 @@ fn plan(index: usize, number: usize, size: usize) -> Plan {
         scale,
         size,
         form: None,
+        order: None,
+        blocking: Blocking::Automatic,
     }
 }
 
 fn brief() -> Vec<Plan> {
     let one = |i: usize| Plan {
         form: Some(FORMS[i / 4]),
+        // In the other order, some routines take a copy, which is strided.
+        order: (FORMS[i / 4] == Form::Pointers).then_some(Order::ColumnMajor),
         ..plan(5 * i, i % 4, [5, 3, 4][i % 3])
     };
     (0..12).map(one).collect()
+}
+
+/// For a routine that has one C function for each type.
+fn each_type() -> Vec<Plan> {
+    let one = |i: usize| Plan {
+        form: Some(FORMS[i % 3]),
+        order: Some(ORDERS[i / 4]),
+        ..plan(5 * i, i % 4, [5, 3, 4][i % 3])
+    };
+    (0..8).map(one).collect()
 }
 
 fn each_type_and_form(size: usize) -> Vec<Plan> {
@@ -186,10 +209,10 @@ fn run(checks: [fn(&mut Trial<'_>); 4], plans: Vec<Plan>) {
             100..THIN => Form::Single,
             _ => plan.form.unwrap_or(FORMS[random.usize(..3)]),
         };
-        let order = ORDERS[random.usize(..2)];
+        let order = plan.order.unwrap_or(ORDERS[random.usize(..2)]);
         println!("case {seed}: {plan:?}, {form:?}, {order:?}");
         let case = Case {
-            solver: handles[seed % 2].soiled(plan.size),
+            solver: &(handles[seed % 2].soiled(plan.size)).with_blocking(plan.blocking),
             random,
             form,
             order,

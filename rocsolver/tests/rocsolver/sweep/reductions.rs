@@ -16,12 +16,12 @@ brief_sweep_tests! {
     spectra_of_bands: bands, &[257];
 }
 
-fn blank<T: Number>(trial: &mut Trial<'_>, [m, n]: [usize; 2]) -> Gpu<T> {
+pub(super) fn blank<T: Number>(trial: &mut Trial<'_>, [m, n]: [usize; 2]) -> Gpu<T> {
     let members = vec![Dense::repeat(m, n, NAN); trial.case.count()];
     trial.case.other(&members)
 }
 
-fn reals<T: Number>(values: Slice<'_, T::Real>, scale: f64) -> Vec<f64> {
+pub(super) fn reals<T: Number>(values: Slice<'_, T::Real>, scale: f64) -> Vec<f64> {
     let values = values.to_vec().unwrap().into_iter();
     values.map(|x| T::widen_real(x) / scale).collect()
 }
@@ -43,7 +43,7 @@ fn banded(n: usize, member: usize, [d, e]: &[Vec<f64>; 2], triangles: &[Triangle
 }
 
 /// That `multiply` does what the square `factors` do, from some side and turned some way.
-fn assert_multiplies<T: Number>(
+pub(super) fn assert_multiplies<T: Number>(
     trial: &mut Trial<'_>,
     factors: &[Dense],
     multiply: impl FnOnce(Side, Apply, MatrixMut<'_, T>) -> Result<()>,
@@ -71,7 +71,7 @@ fn assert_multiplies<T: Number>(
     }
 }
 
-fn geqlf<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn geqlf<T: Number>(trial: &mut Trial<'_>) {
     let (solver, shape @ [m, n]) = (trial.case.solver, trial.shape());
     let (k, scale) = (m.min(n), trial.scale::<T>([1.0, 4.0 * m as f64]));
     let mut a = trial.matrices::<T>(shape);
@@ -112,7 +112,7 @@ fn geqlf<T: Number>(trial: &mut Trial<'_>) {
     }
 }
 
-fn hetrd<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn hetrd<T: Number>(trial: &mut Trial<'_>) {
     let (solver, n, triangle) = (trial.case.solver, trial.case.size, trial.case.triangle());
     if n > THIN {
         return;
@@ -134,7 +134,7 @@ fn hetrd<T: Number>(trial: &mut Trial<'_>) {
     });
 }
 
-fn gebrd<T: Number>(trial: &mut Trial<'_>) {
+pub(super) fn gebrd<T: Number>(trial: &mut Trial<'_>) {
     let (solver, shape @ [m, n]) = (trial.case.solver, trial.shape());
     let (k, scale) = (m.min(n), trial.scale::<T>([1.0, m.max(n) as f64]));
     let mut a = trial.matrices::<T>(shape);

@@ -34,6 +34,15 @@ mod full {
     fn what_is_not_finite_fails_or_shows_in_the_result() {
         super::check_all((0..16).map(|i| super::plan(0, i % 4, [5, 2, 33, 9, 66][i % 5])));
     }
+
+    #[test]
+    #[ignore = "needs a GPU: run `cargo xtask test --full`"]
+    fn so_it_does_in_the_unblocked_algorithms() {
+        super::check_all((0..8).map(|i| super::Plan {
+            blocking: rocsolver::Blocking::Unblocked,
+            ..super::plan(0, i % 4, [5, 2, 33][i % 3])
+        }));
+    }
 }
 
 /// The cause for the first member, which must be the only one that fails.
@@ -67,6 +76,7 @@ fn check<T: Number>(trial: &mut Trial<'_>) {
     fails::<T>(trial, &good, &bad, i);
     spreads_from_a_matrix::<T>(trial, &good, &bad);
     spreads_from_right_hand_sides::<T>(trial, &good, &bad).unwrap();
+    spreads_through_steps::<T>(trial, &good, &bad).unwrap();
     // To divide by an infinity gives a zero, in LAPACK too.
     if special.is_nan() {
         spreads_into_inverses::<T>(trial, &good, &bad).unwrap();
@@ -184,6 +194,46 @@ fn spreads_from_right_hand_sides<T: Number>(
         x.lend().view(),
     )?;
     assert_only_first_spoilt(x.download());
+    Ok(())
+}
+
+fn spreads_through_steps<T: Number>(
+    trial: &mut Trial<'_>,
+    good: &[Dense],
+    bad: &[Dense],
+) -> Result<()> {
+    let (solver, lower, n) = (trial.case.solver, Triangle::Lower, trial.case.size);
+    let (mut a, mut l) = (trial.case.main::<T>(bad), trial.case.other::<T>(good));
+    solver.hegst(
+        Pencil::Ax,
+        a.lend().view().hermitian(lower)?,
+        l.lend().view().as_matrix().triangular(lower)?,
+    )?;
+    assert_only_first_spoilt(a.download());
+
+    let mut a = trial.case.main::<T>(bad);
+    if n > 1 {
+        let mut a = a.lend();
+        let a = a.view();
+        for panel in [
+            solver.latrd(a.as_matrix().hermitian(lower)?, 1)?,
+            solver.labrd(a.as_matrix(), 1)?,
+        ] {
+            let diagonal = panel.diagonal().to_vec()?.into_iter();
+            assert_only_first_spoilt(
+                diagonal.map(|x| Dense::repeat(1, 1, T::widen_real(x).into())),
+            );
+        }
+    }
+    solver.lauum(a.lend().view().triangular(lower)?)?;
+    assert_only_first_spoilt(a.download());
+
+    let as_column = |a: &Dense| Dense::from_column_slice(n * n, 1, a.as_slice());
+    let mut x = trial
+        .case
+        .main::<T>(&Vec::from_iter(bad.iter().map(as_column)));
+    solver.larfg(x.lend().view(), &mut solver.stream().alloc(bad.len())?)?;
+    assert_only_first_spoilt(x.download().iter().map(|x| x.rows(0, 1).into_owned()));
     Ok(())
 }
 

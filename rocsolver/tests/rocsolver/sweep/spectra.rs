@@ -21,6 +21,18 @@ brief_sweep_tests! {
     singular_values_by_hybrid_qr: gesvd_by_hybrid_qr, &[257];
 }
 
+/// Jacobi rotations on divided problems, which start at 16 rows.
+mod by_division_and_jacobi {
+    use super::*;
+    use crate::sweep::{each_type_and_form, kinds_and_scales, sizes};
+
+    sweep_tests!(@one #[ignore = "needs a GPU, ROCm 6.1: run `cargo xtask test`"] eigenpairs, heev_by_both, each_type_and_form(16));
+    sweep_tests!(@one #[ignore = "needs a GPU, ROCm 6.1: run `cargo xtask test --full`"] each_kind_and_scale, heev_by_both, kinds_and_scales());
+    sweep_tests!(@one #[ignore = "needs a GPU, ROCm 6.1: run `cargo xtask test --full`"] each_size, heev_by_both, sizes(&[]));
+    sweep_tests!(@one #[ignore = "needs a GPU, ROCm 6.1: run `cargo xtask test --full`"] generalised_eigenpairs, hegv_by_both, each_type_and_form(17));
+    sweep_tests!(@one #[ignore = "needs a GPU, ROCm 6.1: run `cargo xtask test --full`"] singular_values, gesvd_by_both, each_type_and_form(17));
+}
+
 /// On the GPU, and hybrid if that came by rocSOLVER 3.`minor`.
 pub(super) fn qr_iterations(minor: u32) -> impl Iterator<Item = Algorithm> {
     let has_hybrid = rocsolver::version().unwrap().is_at_least(3, minor);
@@ -68,6 +80,9 @@ by_algorithm! {
     heev_by_qr = heev(Algorithm::Qr);
     heev_by_division = heev(Algorithm::DivideAndConquer);
     heev_by_jacobi = heev(Algorithm::Jacobi(Jacobi::default()));
+    heev_by_both = heev(Algorithm::DivideAndJacobi);
+    hegv_by_both = hegv_by(Algorithm::DivideAndJacobi);
+    gesvd_by_both = gesvd(Algorithm::DivideAndJacobi);
     gesvd_by_qr = gesvd(Algorithm::Qr);
     gesvd_by_hybrid_qr = gesvd(Algorithm::HybridQr);
     gesvd_by_division = gesvd(Algorithm::DivideAndConquer);
@@ -137,14 +152,18 @@ fn heev<T: Number>(trial: &mut Trial<'_>, algorithm: Algorithm) {
 }
 
 fn hegv<T: Number>(trial: &mut Trial<'_>) {
+    let algorithm = match trial.case.size {
+        100.. => Algorithm::DivideAndConquer,
+        _ => trial.case.pick(crate::spectra::algorithms()),
+    };
+    hegv_by::<T>(trial, algorithm);
+}
+
+fn hegv_by<T: Number>(trial: &mut Trial<'_>, algorithm: Algorithm) {
     let (n, triangle) = (trial.case.size, trial.case.triangle());
     if n > THIN {
         return;
     }
-    let algorithm = match n {
-        100.. => Algorithm::DivideAndConquer,
-        _ => trial.case.pick(crate::spectra::algorithms()),
-    };
     let pencil = trial.case.pick([Pencil::Ax, Pencil::Abx, Pencil::Bax]);
     println!("{algorithm:?}, {pencil:?}");
     let (mut a, mut b) = (trial.hermitian::<T>(), trial.case.positive_definite::<T>());
