@@ -57,7 +57,7 @@ pub use matrix::{
     BlockedEll, Bsr, Coo, Coo64, CooPairs, Csc, Csc64, Csr, Csr64, Ell, Format, Gebsr, Index,
     SlicedEll, SparseMatrix, SparseView, format,
 };
-pub use product::{Balancing, RowMask, SparseBatch, SpgemmPlan, SpmvPlan};
+pub use product::{RowMask, SparseBatch, SpgemmPlan, SpmvPlan};
 pub use prune::Pruning;
 pub use reorder::{Colouring, Permutation};
 pub use rocblas::{

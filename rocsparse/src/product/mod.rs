@@ -1,7 +1,7 @@
 //! Products.
 
-mod balanced;
 mod batch;
+mod binned;
 mod dense;
 mod gebsr;
 mod generic;
@@ -15,7 +15,6 @@ mod symmetric;
 mod vector;
 mod warm;
 
-pub use balanced::Balancing;
 pub use masked::RowMask;
 pub use plan::SpmvPlan;
 pub use repeated::SpgemmPlan;

@@ -8,7 +8,7 @@ use hip::Resource;
 use hip::library::refuse_capture;
 use rocblas::{Factor, Field, Vector, VectorMut};
 
-use super::balanced::Balanced;
+use super::binned::Binned;
 use super::warm::{Csrmv, Launched, Variant};
 use crate::cures::adaptive::{self, Adaptive};
 use crate::dense::check_vector;
@@ -25,12 +25,12 @@ pub struct SpmvPlan<T>(Method<T>);
 #[derive(Debug)]
 enum Method<T> {
     Adaptive(AdaptivePlan<T>),
-    Balanced(Balanced),
+    Binned(Binned),
 }
 
 impl<T: Field> SpmvPlan<T> {
-    pub(super) fn balanced(plan: Balanced) -> Self {
-        Self(Method::Balanced(plan))
+    pub(super) fn binned(plan: Binned) -> Self {
+        Self(Method::Binned(plan))
     }
 
     /// `y = alpha A x + beta y`, where `A` has the indices that were analysed.
@@ -46,7 +46,7 @@ impl<T: Field> SpmvPlan<T> {
     ) -> Result<()> {
         match &self.0 {
             Method::Adaptive(plan) => plan.spmv(alpha, a, x, beta, y),
-            Method::Balanced(plan) => {
+            Method::Binned(plan) => {
                 plan.spmv([alpha.into(), beta.into()], a.into(), x.into(), y.into())
             }
         }

@@ -156,7 +156,7 @@ fn the_further_formats_may_be_empty() -> Result<()> {
         if has_all {
             let (a, plan) = (
                 sparse.to_sliced_ell(&csr, 2)?,
-                sparse.plan_spmv_with(&csr, Balancing::Bins)?,
+                sparse.plan_spmv_binned(&csr)?,
             );
             doubles(&|y| sparse.spmv(1.0, &a, &x, 2.0, y));
             doubles(&|y| plan.spmv(1.0, &csr, &x, 2.0, y));
@@ -325,11 +325,7 @@ fn what_a_format_cannot_do_is_named() -> Result<()> {
     if !sparse.version()?.is_at_least(4, 2) {
         let too_old = ErrorKind::UnsupportedVersion;
         assert_refused(sparse.plan_geam(&csr, &csr), too_old, "ROCm 7.2");
-        assert_refused(
-            sparse.plan_spmv_with(&csr, Balancing::Bins),
-            too_old,
-            "ROCm 7.2",
-        );
+        assert_refused(sparse.plan_spmv_binned(&csr), too_old, "ROCm 7.2");
         return Ok(());
     }
     let (plan, mut other) = (sparse.plan_geam(&csr, &csr)?, example(&sparse)?);
@@ -343,7 +339,7 @@ fn what_a_format_cannot_do_is_named() -> Result<()> {
         InvalidArgument,
         "C does not share",
     );
-    let plan = sparse.plan_spmv_with(&csr, Balancing::Entries)?;
+    let plan = sparse.plan_spmv_binned(&csr)?;
     assert_refused(
         plan.spmv(1.0, &other, &x, 0.0, &mut y),
         InvalidArgument,
@@ -371,7 +367,7 @@ fn products_of_the_further_formats_replay() -> Result<()> {
             RowMask::from_host(&stream, 2, &[0, 1])?,
         );
         let (batch, sliced) = (sparse.stack(&[&csr; 2])?, sparse.to_sliced_ell(&csr, 2)?);
-        let plans = [Balancing::Bins, Balancing::Entries].map(|it| sparse.plan_spmv_with(&csr, it));
+        let plan = sparse.plan_spmv_binned(&csr);
         let record = || {
             let column = x.row_major(4, 1)?;
             sparse.spmv_hyb(1.0, &hyb, &x, 0.0, &mut y)?;
@@ -379,11 +375,10 @@ fn products_of_the_further_formats_replay() -> Result<()> {
             sparse.spmv(1.0, &oblong, &x, 1.0, &mut y)?;
             sparse.spmm(1.0, &ell, column, 1.0, y.row_major_mut(4, 1)?)?;
             sparse.spmv_masked(1.0, &bsr, &mask, &x, 1.0, &mut y)?;
-            if let [Ok(bins), Ok(entries)] = &plans {
-                bins.spmv(1.0, &csr, &x, 1.0, &mut y)?;
-                entries.spmv(1.0, &csr, &x, 1.0, &mut y)?;
+            if let Ok(plan) = &plan {
+                plan.spmv(1.0, &csr, &x, 1.0, &mut y)?;
                 sparse.spmv(1.0, &sliced, &x, 1.0, &mut y)?;
-                count += 3.0;
+                count += 2.0;
             }
             assert_refused(sparse.to_hyb(&csr), InvalidState, "to_hyb");
             sparse.spmm_batched(
@@ -405,4 +400,84 @@ fn products_of_the_further_formats_replay() -> Result<()> {
         assert_eq!(both.to_vec()?, [once; 2].concat());
     }
     Ok(())
+}
+
+/// With values of one, a product gives the length of each row, exactly.
+fn count_rows(sparse: &Sparse, lengths: &[usize]) -> Result<()> {
+    let (stream, m, n) = (
+        sparse.stream(),
+        lengths.len(),
+        lengths.iter().max().unwrap() + 1,
+    );
+    let entries = (0..m).flat_map(|i| (0..lengths[i]).map(move |j| (i, j, 1f32)));
+    let (csr, x) = (
+        Csr::from_triplets(stream, [m, n], entries)?,
+        stream.filled(n, 1f32)?,
+    );
+    let check = |what: &str, multiply: &dyn Fn(&mut hip::Buffer<f32>) -> Result<()>| {
+        for _ in 0..2 {
+            let mut y = stream.filled(m, f32::NAN).unwrap();
+            multiply(&mut y).unwrap();
+            let wanted = Vec::from_iter(lengths.iter().map(|&it| it as f32));
+            assert_eq!(y.to_vec().unwrap(), wanted, "{what}");
+        }
+    };
+    in_each_format!(
+        sparse,
+        csr,
+        [to_csr(), to_coo_pairs(), to_sliced_ell(2)],
+        |a| {
+            check(&format!("{a:?}"), &|y| sparse.spmv(1.0, &a, &x, 0.0, y));
+        }
+    );
+    let (plan, hyb) = (sparse.plan_spmv_binned(&csr)?, sparse.to_hyb(&csr)?);
+    check("binned", &|y| plan.spmv(1.0, &csr, &x, 0.0, y));
+    check("HYB", &|y| sparse.spmv_hyb(1.0, &hyb, &x, 0.0, y));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU, ROCm 7: run `cargo xtask test --full`"]
+fn rows_of_any_lengths_are_counted_once() -> Result<()> {
+    let (sparse, mut rng) = (sparse(), fastrand::Rng::with_seed(1));
+    count_rows(&sparse, &[2, 1])?;
+    count_rows(
+        &sparse,
+        &Vec::from_iter((0..15).flat_map(|bits| [1 << bits, 0, (1 << bits) + 1])),
+    )?;
+    for most in [20, 200].repeat(30) {
+        count_rows(
+            &sparse,
+            &Vec::from_iter((0..rng.usize(1..5)).map(|_| rng.usize(..most))),
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU, the simulator: run `cargo xtask test`"]
+fn what_rocsparse_allocates_is_freed() {
+    testing::in_own_process(|| {
+        let sparse = sparse();
+        let entries = (0..3000).map(|j| (0, j, 1f32)).chain([(1, 0, 1.0)]);
+        let a = Csr::from_triplets(sparse.stream(), [2, 3000], entries).unwrap();
+        let has_all = sparse.version().unwrap().is_at_least(4, 2);
+        let live_after = |rounds| -> Result<u64> {
+            for _ in 0..rounds {
+                sparse.to_hyb(&a)?;
+                sparse.tril(&sparse.to_csc64(&sparse.to_csr64(&a)?)?, 0)?;
+                sparse.to_csr(&sparse.to_coo_pairs(&a)?)?;
+                if has_all {
+                    sparse.plan_spmv_binned(&a)?;
+                    let plan = sparse.plan_geam(&a, &a)?;
+                    plan.geam(1.0, &a, 1.0, &a, &mut plan.zeros()?)?;
+                }
+            }
+            sparse.stream().synchronize()?;
+            Ok(testing::simulator::live_allocations())
+        };
+        // HIP's own pools may grow, but not in each round.
+        let [before, after] = [1, 4].map(|rounds| live_after(rounds).unwrap());
+        assert!(after < before + 4, "{before} allocations became {after}");
+    });
 }

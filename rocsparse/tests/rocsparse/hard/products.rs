@@ -12,7 +12,7 @@ sweeps! {
     masked_products: masked,
     symmetric_products: symmetric,
     products_of_sparse_batches: stacked,
-    balanced_products: balanced from ROCm 7,
+    binned_products: binned from ROCm 7,
     repeated_sums: summed from ROCm 7,
 }
 
@@ -176,20 +176,18 @@ fn stacked<T: Number>(case: &mut Case<'_>) {
     }
 }
 
-fn balanced<T: Number>(case: &mut Case<'_>) {
+fn binned<T: Number>(case: &mut Case<'_>) {
     let (sparse, shape) = (case.sparse, case.sizes());
     let (host, csr) = case.matrix::<T>(shape);
-    for balancing in [Balancing::Bins, Balancing::Entries] {
-        in_each_format!(sparse, csr, [to_csr(), to_csr64()], |a| {
-            let plan = sparse.plan_spmv_with(&a, balancing).unwrap();
-            let what = format!("{a:?}, {balancing:?}");
-            for _ in 0..2 {
-                case.check_spmv(&host, &what, |alpha, x, beta, y| {
-                    plan.spmv(alpha, &a, x, beta, y)
-                });
-            }
-        });
-    }
+    in_each_format!(sparse, csr, [to_csr(), to_csr64()], |a| {
+        let plan = sparse.plan_spmv_binned(&a).unwrap();
+        let what = format!("{a:?}");
+        for _ in 0..2 {
+            case.check_spmv(&host, &what, |alpha, x, beta, y| {
+                plan.spmv(alpha, &a, x, beta, y)
+            });
+        }
+    });
 }
 
 fn summed<T: Number>(case: &mut Case<'_>) {

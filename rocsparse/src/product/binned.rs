@@ -1,4 +1,6 @@
-//! Products with a vector, after an analysis that takes less time than the adaptive one.
+//! Products with a vector, after an analysis that sorts the rows by length.
+//!
+//! The other new algorithm, `rocsparse_spmv_alg_csr_nnzsplit`, can count part of the first row twice.
 
 use std::sync::Arc;
 
@@ -15,18 +17,6 @@ use crate::matrix::{Kind, Pattern};
 use crate::scalar::one;
 use crate::{Format, Result, Sparse, SparseMatrix, SparseView};
 
-/// How a [planned product](Sparse::plan_spmv_with) shares out rows of uneven length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Balancing {
-    /// Rows go into bins by the logarithm of their length, and each bin has its kernel.
-    #[doc(alias = "rocsparse_spmv_alg_csr_lrb")]
-    Bins,
-    /// Each group of threads gets as many entries, whichever rows they are in.
-    #[doc(alias = "rocsparse_spmv_alg_csr_nnzsplit")]
-    Entries,
-}
-
 /// Only calls that hold the lock of the plan's handle use them.
 #[derive(Debug)]
 struct Descriptors {
@@ -36,7 +26,7 @@ struct Descriptors {
 }
 
 #[derive(Debug)]
-pub(super) struct Balanced {
+pub(super) struct Binned {
     sparse: Sparse,
     pattern: Arc<Pattern>,
     /// With the size of a product's workspace. None if the matrix has no entries.
@@ -44,40 +34,36 @@ pub(super) struct Balanced {
 }
 
 impl Sparse {
-    /// As [`plan_spmv`](Self::plan_spmv), for [`Csr64`](crate::Csr64) too, with an analysis that AMD
-    /// calls quicker and a product that it calls slower. From ROCm 7.2.
-    #[doc(alias = "rocsparse_v2_spmv")]
-    pub fn plan_spmv_with<T: Field, F: Format>(
+    /// As [`plan_spmv`](Self::plan_spmv), for [`Csr64`](crate::Csr64) too. Rows go into bins by the
+    /// logarithm of their length, and each bin has its kernel. AMD calls this analysis quicker, and
+    /// its product slower. From ROCm 7.2.
+    #[doc(alias("rocsparse_v2_spmv", "rocsparse_spmv_alg_csr_lrb"))]
+    pub fn plan_spmv_binned<T: Field, F: Format>(
         &self,
         a: &SparseMatrix<T, F>,
-        balancing: Balancing,
     ) -> Result<SpmvPlan<T>> {
-        const NAME: &str = "plan_spmv_with";
+        const NAME: &str = "plan_spmv_binned";
         refuse_capture(NAME)?;
         a.view().ensure_among(NAME, &[Kind::Csr])?;
         self.ensure_4_2(NAME)?;
-        let how = match balancing {
-            Balancing::Bins => rocsparse_spmv_alg::rocsparse_spmv_alg_csr_lrb,
-            Balancing::Entries => rocsparse_spmv_alg::rocsparse_spmv_alg_csr_nnzsplit,
-        };
         let analyse =
-            || self.allocating(|| self.run(|handle, op| self.balance(handle, op, a.view(), how)));
-        Ok(SpmvPlan::balanced(Balanced {
+            || self.allocating(|| self.run(|handle, op| self.sort_into_bins(handle, op, a.view())));
+        Ok(SpmvPlan::binned(Binned {
             sparse: self.clone(),
             pattern: a.pattern.clone(),
             analysis: (a.nnz() > 0).then(analyse).transpose()?,
         }))
     }
 
-    fn balance<'env, T: Field>(
+    fn sort_into_bins<'env, T: Field>(
         &self,
         handle: rocsparse_handle,
         op: &mut Op<'env>,
         a: SparseView<'env, T>,
-        how: rocsparse_spmv_alg,
     ) -> Result<(Resource<Descriptors>, usize)> {
         use rocsparse_v2_spmv_stage as Stage;
         let (stream, [m, n], factor) = (self.stream(), a.shape(), one::<T>());
+        let how = rocsparse_spmv_alg::rocsparse_spmv_alg_csr_lrb;
         let (x, y) = (stream.alloc::<T>(n)?, stream.alloc::<T>(m)?);
         let descriptors = Descriptors {
             // SAFETY: the handle is locked.
@@ -110,7 +96,7 @@ impl Sparse {
     }
 }
 
-impl Balanced {
+impl Binned {
     #[inline(never)]
     pub(super) fn spmv<T: Field>(
         &self,
