@@ -187,6 +187,7 @@ impl Plans {
         self.by_problem.len()
     }
 
+    #[inline]
     pub(crate) fn of(&mut self, problem: &Problem, workspace_bytes: usize) -> Result<&mut Plan> {
         if self.len() >= MOST_PLANS && !self.by_problem.contains_key(problem) {
             let oldest = self.by_problem.values().map(|plan| plan.last_use).min();

@@ -34,14 +34,15 @@ impl Hash for Problem {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         for it in &self.matrices[..2] {
-            state.write_u128(bytemuck::cast([it.rows, it.columns, it.leading, it.stride]));
+            state.write_u128(it.sizes());
         }
         (self.count, self.epilogue).hash(state);
     }
 }
 
 /// The columns that a matrix has in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
+#[repr(C)]
 pub(crate) struct Layout {
     pub(crate) element: hipDataType,
     pub(crate) rows: i32,
@@ -50,6 +51,16 @@ pub(crate) struct Layout {
     pub(crate) stride: i32,
     /// Whether the operand is the transpose of those columns.
     pub(crate) is_transposed: bool,
+}
+
+/// Four are compared at each call, so the sizes, which lie together, go at once.
+impl PartialEq for Layout {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.sizes() == other.sizes()
+            && self.element == other.element
+            && self.is_transposed == other.is_transposed
+    }
 }
 
 /// The kernels take sizes and strides of 32 bits.
@@ -67,6 +78,11 @@ fn too_wide(operation: &'static str, size: usize) -> Error {
 }
 
 impl Layout {
+    #[inline(always)]
+    fn sizes(&self) -> u128 {
+        bytemuck::cast([self.rows, self.columns, self.leading, self.stride])
+    }
+
     /// That of an operand which is no batch, or one of `count`.
     #[inline(always)]
     pub(crate) fn of<T: Element>(name: &str, matrix: Matrix<'_, T>, count: usize) -> Result<Self> {

@@ -44,6 +44,7 @@ pub(crate) struct Operands {
 
 impl Afterwards {
     /// `None` if hipBLASLt's own is right.
+    #[inline]
     pub(crate) fn of(activation: Activation, output: hipDataType, has_amax: bool) -> Option<Self> {
         let (function, bounds) = match activation {
             Activation::Relu => ("Clamp", [0.0, f32::INFINITY]),

@@ -166,6 +166,7 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         }
     }
 
+    #[inline(always)]
     fn ensure_sums_fit(&self, [m, n]: [usize; 2], count: usize) -> Result<()> {
         let Some(sums) = &self.sums else {
             return Ok(());

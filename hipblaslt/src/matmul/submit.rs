@@ -24,13 +24,13 @@ pub(super) enum Goal<'a> {
 }
 
 /// One way to share the work.
-struct Route {
+struct Route<'a> {
     is_swapped: bool,
     /// The part that hipBLASLt gets, and its activation.
-    problem: Problem,
+    problem: &'a Problem,
     fused: Activation,
     /// What is left to a kernel of ours, with the whole problem.
-    afterwards: Option<(Afterwards, Problem)>,
+    afterwards: Option<(Afterwards, &'a Problem)>,
     /// Whether hipBLASLt makes the gradient of the bias.
     has_sums: bool,
 }
@@ -38,7 +38,23 @@ struct Route {
 impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
     pub(super) fn submit(&mut self, goal: Goal<'_>) -> Result<Vec<Algorithm>> {
         let mut state = self.lt.0.lock()?;
-        let route = self.route(&state.target, false)?;
+        let afterwards = self.afterwards(&state.target, false);
+        let fused = afterwards.map_or(self.activation, |_| Activation::Identity);
+        let (whole, is_swapped) = self.problem(fused)?;
+        let remainder;
+        let route = Route {
+            is_swapped,
+            problem: match afterwards {
+                Some(it) => {
+                    remainder = it.remainder(&whole)?;
+                    &remainder
+                }
+                None => &whole,
+            },
+            fused,
+            afterwards: afterwards.map(|it| (it, &whole)),
+            has_sums: false,
+        };
         A::FLAVOR.map_or(Ok(()), |flavor| state.ensure_computes_with(flavor))?;
         if route.fused.is_recent() && !state.version.is_at_least(1, 2) {
             let reason = format_args!("{:?} needs ROCm 7.2 or later", self.activation);
@@ -71,7 +87,7 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         match (self.follow(&mut state, &route, goal)?, goal) {
             (Some(done), _) => Ok(done),
             (None, Goal::List(_)) => Ok(Vec::new()),
-            (None, Goal::Run(None)) => Err(no_kernel(&route.problem)),
+            (None, Goal::Run(None)) => Err(no_kernel(route.problem)),
             (None, Goal::Run(Some(_))) => Err(invalid(
                 "the algorithm is for another problem, or a larger workspace",
             )),
@@ -84,11 +100,33 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         state: &mut Locked<'_, State>,
         goal: Goal<'_>,
     ) -> Result<Option<Vec<Algorithm>>> {
-        let route = self.route(&state.target, true)?;
+        let afterwards = self.afterwards(&state.target, true);
+        let fused = afterwards.map_or(self.activation, |_| Activation::Identity);
+        let (whole, is_swapped) = self.problem(fused)?;
+        let mut problem = afterwards.map_or(Ok(whole), |it| it.remainder(&whole))?;
+        if self.allows_tf32 {
+            problem.compute.0 = hipblasComputeType_t::HIPBLAS_COMPUTE_32F_FAST_TF32;
+        }
+        let sums = (self.sums.as_ref()).filter(|_| afterwards.is_none() && !self.a.is_empty());
+        let summing = sums.and_then(|sums| {
+            let epilogue = summing(sums.of, problem.epilogue, is_swapped)?;
+            Some((epilogue, sums.element))
+        });
+        if let Some((epilogue, element)) = summing {
+            (problem.epilogue, problem.bias) = (epilogue, Some(element));
+        }
+        let route = Route {
+            is_swapped,
+            problem: &problem,
+            fused,
+            afterwards: afterwards.map(|it| (it, &whole)),
+            has_sums: summing.is_some(),
+        };
         self.follow(state, &route, goal)
     }
 
     /// What a kernel of ours does in place of hipBLASLt's activation.
+    #[inline(always)]
     fn afterwards(&self, target: &Target, fuses_rare_steps: bool) -> Option<Afterwards> {
         let applies_scales = self.has_scale_vectors && !fuses_rare_steps;
         let (activation, has_amax) = (self.activation, self.amax.is_some());
@@ -106,48 +144,14 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
         .filter(|_| is_allowed)
     }
 
-    #[inline(always)]
-    fn route(&self, target: &Target, fuses_rare_steps: bool) -> Result<Route> {
-        let afterwards = self.afterwards(target, fuses_rare_steps);
-        let fused = afterwards.map_or(self.activation, |_| Activation::Identity);
-        let (mut problem, is_swapped) = self.problem(fused)?;
-        let afterwards = afterwards.map(|it| (it, problem));
-        if let Some((it, whole)) = &afterwards {
-            problem = it.remainder(whole)?;
-        }
-        if fuses_rare_steps && self.allows_tf32 {
-            problem.compute.0 = hipblasComputeType_t::HIPBLAS_COMPUTE_32F_FAST_TF32;
-        }
-        let sums = self
-            .sums
-            .as_ref()
-            .filter(|_| fuses_rare_steps && afterwards.is_none() && !self.a.is_empty());
-        let summing = sums.and_then(|sums| {
-            Some((
-                summing(sums.of, problem.epilogue, is_swapped)?,
-                sums.element,
-            ))
-        });
-        if let Some((epilogue, element)) = summing {
-            (problem.epilogue, problem.bias) = (epilogue, Some(element));
-        }
-        Ok(Route {
-            is_swapped,
-            problem,
-            fused,
-            afterwards,
-            has_sums: summing.is_some(),
-        })
-    }
-
     /// `None` if there is no kernel for this route, and then nothing is queued.
     fn follow(
         &mut self,
         state: &mut Locked<'_, State>,
-        route: &Route,
+        route: &Route<'_>,
         goal: Goal<'_>,
     ) -> Result<Option<Vec<Algorithm>>> {
-        let (stream, problem, afterwards) = (self.lt.stream(), &route.problem, &route.afterwards);
+        let (stream, problem, afterwards) = (self.lt.stream(), route.problem, &route.afterwards);
         let done = state.submit(|state, op| {
             let workspace = state.workspace();
             let fits = |it: &Algorithm| it.workspace_bytes() <= workspace.bytes;
@@ -245,7 +249,8 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             }
             Ok::<_, Error>(Some(Vec::new()))
         })?;
-        if done.is_some() && !route.has_sums && matches!(goal, Goal::Run(_)) {
+        if self.sums.is_some() && done.is_some() && !route.has_sums && matches!(goal, Goal::Run(_))
+        {
             self.sum_apart()?;
         }
         Ok(done)
