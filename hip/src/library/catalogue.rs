@@ -124,7 +124,10 @@ fn architectures_in(folders: &[PathBuf]) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     let mut note = |name: &str| found.extend(architecture_of(name).map(str::to_owned));
     // A folder has thousands of files, so each is read once.
-    for folder in BTreeSet::from_iter(folders) {
+    for (index, folder) in folders.iter().enumerate() {
+        if folders[..index].contains(folder) {
+            continue;
+        }
         for name in names_in(folder) {
             match name.starts_with("gfx") {
                 true => names_in(&folder.join(name)).for_each(|name| note(&name)),
