@@ -481,3 +481,25 @@ fn what_rocsparse_allocates_is_freed() {
         assert!(after < before + 4, "{before} allocations became {after}");
     });
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn entries_that_each_have_a_row_are_sorted() -> Result<()> {
+    let sparse = sparse();
+    for len in [1, 64, 256] {
+        let falling = sparse.stream().upload(&Vec::from_iter((0..len).rev()))?;
+        let values = sparse
+            .stream()
+            .upload(&Vec::from_iter((0..len).rev().map(|it| it as f32)))?;
+        let a = Coo::from_device_triplets(&sparse, [len as usize; 2], &falling, &falling, &values)?;
+        assert_eq!(
+            [a.rows().to_vec()?, a.columns().to_vec()?],
+            [(); 2].map(|()| Vec::from_iter(0..len))
+        );
+        assert_eq!(
+            a.values().to_vec()?,
+            Vec::from_iter((0..len).map(|it| it as f32))
+        );
+    }
+    Ok(())
+}
