@@ -72,7 +72,7 @@ fn a_log_records_what_it_is_asked_for() {
         assert_eq!(trace.matches(&call).count(), 3, "{trace}");
     }
     assert!(
-        trace.contains("larfg") && trace.contains("kernel"),
+        trace.contains("larfg") && trace.contains("restore_diag"),
         "{trace}"
     );
     for (profile, calls) in [(written, 1), (flushed, 2), (dropped, 1)] {
