@@ -75,8 +75,16 @@ fn check<T: Number>(
             &gradient(&x, &dy.host, |x| layer(x, &scale.host, &bias.host)),
             "dx",
         );
+        d_scale.assert_is(
+            &gradient(&scale.host, &dy.host, |it| layer(&x, it, &bias.host)),
+            "d_scale",
+        );
+        d_bias.assert_is(
+            &gradient(&bias.host, &dy.host, |it| layer(&x, &scale.host, it)),
+            "d_bias",
+        );
     } else {
-        // Differences would take too long, so this is the formula.
+        // Differences would take too long, so these are the formulas.
         let normal = layer(&x, &vec![1.0; line.len()], &vec![0.0; line.len()]);
         let scaled = |at: usize| dy.host[at] * scale.host[channels[at]];
         let mut dx = x.clone();
@@ -90,15 +98,14 @@ fn check<T: Number>(
                 .for_each(|&at| dx[at] = (scaled(at) - shift - normal[at] * slope) * inverse);
         }
         out.assert_is(&dx, "dx");
+        let (mut of_scale, mut of_bias) = (vec![0.0; line.len()], vec![0.0; line.len()]);
+        for (at, &channel) in channels.iter().enumerate() {
+            of_scale[channel] += dy.host[at] * normal[at];
+            of_bias[channel] += dy.host[at];
+        }
+        d_scale.assert_is(&of_scale, "d_scale");
+        d_bias.assert_is(&of_bias, "d_bias");
     }
-    d_scale.assert_is(
-        &gradient(&scale.host, &dy.host, |it| layer(&x, it, &bias.host)),
-        "d_scale",
-    );
-    d_bias.assert_is(
-        &gradient(&bias.host, &dy.host, |it| layer(&x, &scale.host, it)),
-        "d_bias",
-    );
     Ok(())
 }
 
@@ -164,5 +171,6 @@ fn group_norms_of_every_type_and_shape() -> Result<()> {
             })?;
         }
     }
-    Ok(())
+    // More samples than a grid's second axis has blocks.
+    check::<f32>(&dnn, shape(&[65_537, 1, 3], ChannelsFirst), 1, plain)
 }
