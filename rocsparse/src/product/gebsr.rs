@@ -69,8 +69,9 @@ impl<T: Field> Blocks<T> {
         };
         // SAFETY: the caller's promise, and the indices are checked.
         unsafe {
-            // Its kernels for blocks of 5 to 16 rows race, and leave their shared memory.
-            match is_column && !(5..=16).contains(&down) {
+            // Its kernels for 5 to 8 rows count on waves of 64, and that for 12 by 3 has more
+            // threads than shared memory.
+            match is_column && !matches!([down, across], [5..=8, ..=8] | [12, 3]) {
                 true => cast_typed!(T, gebsrmv => (
                     handle, BY_ROWS, PLAIN, m, k, nnz, alpha, general, values, major, minor, down, across, b, beta, c
                 )),

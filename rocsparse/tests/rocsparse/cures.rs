@@ -211,3 +211,36 @@ fn a_nan_in_a_dense_factor_reaches_only_the_rows_that_take_it() {
         check(sparse.to_bsr(&csr, block).unwrap().view(), &host);
     }
 }
+
+#[test]
+#[ignore = "needs a GPU, the simulator: run `cargo xtask test`"]
+fn products_of_oblong_blocks_do_not_race() {
+    testing::in_own_process(|| {
+        let sparse = sparse();
+        testing::simulator::detect_races(1);
+        // The sides at which rocSPARSE changes kernels, with more blocks than one takes at once.
+        let widths = |down| [1, 3, 7, 8, 9].map(|across| [down, across]);
+        for block @ [down, across] in [5, 6, 8, 9, 12, 13, 16].into_iter().flat_map(widths) {
+            let host = Dense::random::<f32>(1, [down, 13 * across], 1.0);
+            let values = (0..13 * down * across).map(|k| {
+                let (entry, i, j) = (k / across / down, k / across % down, k % across);
+                f32::narrow(host.at(i, entry * across + j))
+            });
+            let (columns, values) = (Vec::from_iter(0..13), Vec::from_iter(values));
+            let a = Gebsr::from_host(
+                sparse.stream(),
+                host.shape,
+                block,
+                &[0, 13],
+                &columns,
+                &values,
+            )
+            .unwrap();
+            let x = Dense::random::<f32>(2, [13 * across, 1], 1.0);
+            let mut y = sparse.stream().zeros(down).unwrap();
+            (sparse.spmv(1.0, &a, &x.vector(&sparse), 0.0, &mut y)).unwrap();
+            Dense::column(&y).assert_near::<f32>(&host.times(&x), &format!("{block:?}"));
+        }
+        assert_eq!(testing::simulator::races(), [""; 0]);
+    });
+}

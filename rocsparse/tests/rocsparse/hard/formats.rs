@@ -91,7 +91,7 @@ impl Case<'_> {
 }
 
 fn oblong<T: Number>(case: &mut Case<'_>) {
-    // A vector takes another way beside blocks of 5 to 16 rows.
+    // Blocks of 5 to 16 rows have kernels of their own, of which a vector must avoid some.
     for heights in [&[1, 2, 3, 4, 17, 33][..], &[5, 8, 12, 16]] {
         let down = *case.rng.choice(heights).unwrap();
         let widths = [1, 2, 3, 4, 5, 8, 12, 16, 17, 33];
