@@ -20,22 +20,23 @@ template <class R> __device__ int shift_for(Complex<R> pivot) {
 }
 
 // Scales each equation's coefficients: a row of the matrix, or a column if it is transposed.
-template <class T>
-__global__ void scale_equations(size_t rows, int block, const int* offsets, const int* columns, const int* diagonal,
+template <class T, class I>
+__global__ void scale_equations(size_t rows, int block, const I* offsets, const I* columns, const I* diagonal,
                                 int is_transposed, const T* values, T* scaled) {
     constexpr int LANES = 8;
+    using Place = decltype(I() + 0u);
     for (size_t thread = first_index(); thread < rows * LANES; thread += index_step()) {
         unsigned row = thread / LANES, line = row / block, within = row - line * block;
-        for (unsigned entry = offsets[line] + thread % LANES; entry < offsets[line + 1]; entry += LANES) {
-            for (unsigned j = 0, at = (entry * block + within) * block; j < block; j++, at++)
+        for (Place entry = offsets[line] + thread % LANES; entry < offsets[line + 1]; entry += LANES) {
+            for (Place j = 0, at = (entry * block + within) * block; j < block; j++, at++)
                 scaled[at] = times_two_to(values[at], shift_for(values[diagonal[is_transposed ? columns[entry] * block + j : row]]));
         }
     }
 }
 
 // Scales the right-hand sides to match, and makes them NaN where the pivot is zero.
-template <class T>
-__global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t across, const int* diagonal,
+template <class T, class I>
+__global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t across, const I* diagonal,
                               const T* values, const T* from, T* to) {
     for (size_t i = first_index(); i < rows; i += index_step()) {
         T pivot = values[diagonal[i]];

@@ -1,22 +1,28 @@
 //! A solve takes a zero pivot for one. And it divides by a complex pivot through the square of its
 //! size, which overflows or vanishes long before the pivot does.
 
+use std::ffi::c_void;
+
 use hip::{Buffer, Grid, Stream};
 use rocblas::Field;
 
 use super::KERNELS;
 use crate::Result;
-use crate::matrix::Raw;
 use crate::scalar::{is_complex, kernel_type};
 
 /// A triangular system with a stored diagonal, in an open operation.
 pub(crate) struct System<T> {
-    pub(crate) pattern: Raw,
+    pub(crate) rows: usize,
+    pub(crate) value_count: usize,
+    /// The type of the offsets, the indices and the diagonal.
+    pub(crate) index_type: &'static str,
+    pub(crate) offsets: *const c_void,
+    pub(crate) indices: *const c_void,
     /// The side of an entry.
     pub(crate) block: usize,
     pub(crate) is_transposed: bool,
     /// The position of each pivot among the values.
-    pub(crate) diagonal: *const i32,
+    pub(crate) diagonal: *const c_void,
     pub(crate) values: *const T,
     pub(crate) sides: *const T,
     /// The number of right-hand sides.
@@ -36,17 +42,8 @@ impl<T: Field> System<T> {
         stream: &Stream,
         prepared: *mut T,
     ) -> Result<Option<Buffer<T>>> {
-        let (
-            Raw {
-                m,
-                nnz,
-                major,
-                minor,
-                ..
-            },
-            of,
-        ) = (self.pattern, [kernel_type::<T>()]);
-        let (rows, [down, across]) = (m as usize * self.block, self.strides);
+        let of = [kernel_type::<T>(), self.index_type];
+        let (rows, [down, across]) = (self.rows, self.strides);
         let mut launch = KERNELS
             .get(stream.device(), "prepare_sides", &of)?
             .on(stream);
@@ -58,15 +55,15 @@ impl<T: Field> System<T> {
         if !is_complex::<T>() {
             return Ok(None);
         }
-        let scaled = stream.alloc::<T>(nnz as usize * self.block * self.block)?;
+        let scaled = stream.alloc::<T>(self.value_count)?;
         let mut launch = KERNELS
             .get(stream.device(), "scale_equations", &of)?
             .on(stream);
         launch
             .arg(rows)
             .arg(self.block as i32)
-            .raw_arg(major)
-            .raw_arg(minor);
+            .raw_arg(self.offsets)
+            .raw_arg(self.indices);
         launch
             .raw_arg(self.diagonal)
             .arg(i32::from(self.is_transposed));

@@ -77,6 +77,15 @@ impl Described {
         }
     }
 
+    /// The same with these offsets of its rows, which make CSR of COO.
+    pub(crate) fn with_offsets(mut self, offsets: *const c_void) -> Self {
+        if self.kind == Kind::Coo {
+            self.kind = Kind::Csr;
+        }
+        self.major = offsets;
+        self
+    }
+
     /// Several routines find no arrays in a `const` descriptor, so this one serves operands too.
     pub(crate) fn describe<T: Field>(self, values: *const T) -> Result<SparseDescriptor> {
         // SAFETY: rocSPARSE writes one descriptor, and only notes the addresses.

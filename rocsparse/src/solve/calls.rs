@@ -3,13 +3,14 @@
 use std::ptr;
 
 use hip::Buffer;
-use rocblas::Field;
+use rocblas::{Field, Order};
 use rocsparse_sys::{
     rocsparse_handle, rocsparse_mat_descr, rocsparse_mat_info, rocsparse_operation,
 };
 
 use super::{AFRESH, AUTO};
-use crate::descriptor::BY_ROWS;
+use crate::dense::Layout;
+use crate::descriptor::{BY_ROWS, PLAIN};
 use crate::matrix::Raw;
 use crate::scalar::one;
 use crate::{Result, Sparse};
@@ -30,10 +31,19 @@ pub(super) struct Calls<'a, T> {
 /// Right-hand sides, which the solutions overwrite.
 #[derive(Clone, Copy)]
 pub(super) struct Sides<T> {
-    pub(super) on_b: rocsparse_operation,
-    pub(super) columns: i32,
+    pub(super) layout: Layout,
     pub(super) at: *mut T,
-    pub(super) leading: i32,
+}
+
+impl<T> Sides<T> {
+    /// What makes it column-major, its columns, its address and its leading dimension.
+    fn arguments(self) -> (rocsparse_operation, i32, *mut T, i32) {
+        let on_b = match self.layout.order {
+            Order::ColumnMajor => PLAIN,
+            Order::RowMajor => rocsparse_operation::rocsparse_operation_transpose,
+        };
+        (on_b, self.layout.shape[1], self.at, self.layout.leading)
+    }
 }
 
 impl<T: Field> Calls<'_, T> {
@@ -196,13 +206,8 @@ impl<T: Field> Calls<'_, T> {
                 minor,
                 ..
             },
-            Sides {
-                on_b,
-                columns,
-                at,
-                leading,
-            },
-        ) = (self.pattern, b);
+            (on_b, columns, at, leading),
+        ) = (self.pattern, b.arguments());
         // SAFETY: the caller's promise, and the workspace has its size.
         self.sparse.allocating(|| unsafe {
             let workspace = self.sparse.workspace(self.bytes_for(alpha, b)?)?;
@@ -239,13 +244,8 @@ impl<T: Field> Calls<'_, T> {
                 minor,
                 ..
             },
-            Sides {
-                on_b,
-                columns,
-                at,
-                leading,
-            },
-        ) = (self.pattern, b);
+            (on_b, columns, at, leading),
+        ) = (self.pattern, b.arguments());
         // SAFETY: the caller's promise, and the workspace has its size. For blocks, each element of
         // `B` is read before that of `X` is written.
         unsafe {
@@ -283,13 +283,8 @@ impl<T: Field> Calls<'_, T> {
                 minor,
                 ..
             },
-            Sides {
-                on_b,
-                columns,
-                at,
-                leading,
-            },
-        ) = (self.pattern, b);
+            (on_b, columns, at, leading),
+        ) = (self.pattern, b.arguments());
         let mut bytes = 0usize;
         // SAFETY: the caller's promise.
         unsafe {

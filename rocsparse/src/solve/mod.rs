@@ -3,11 +3,13 @@
 mod banded;
 mod boost;
 mod calls;
+mod diagonal;
 mod factor;
 mod factor_calls;
 mod pivot;
 mod refactor;
 mod triangular;
+mod wide_calls;
 
 pub use banded::Pivoting;
 pub use boost::Boost;

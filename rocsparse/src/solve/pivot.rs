@@ -7,6 +7,7 @@ use std::ops::Range;
 use hip::library::refuse_capture;
 use rocblas::Field;
 
+use crate::error::widely;
 use crate::matrix::Kind;
 use crate::zero_pivot::{PivotFault, ZeroPivot};
 use crate::{Error, Result, Sparse, SparseView};
@@ -23,8 +24,10 @@ pub(super) fn ensure_analysable<T: Field>(
     a: SparseView<'_, T>,
 ) -> Result<()> {
     refuse_capture(routine)?;
-    if a.pattern.kind != Kind::Bsr {
-        a.ensure_csr(routine)?;
+    a.ensure_among(routine, &[Kind::Csr, Kind::Coo, Kind::Bsr])?;
+    // To transpose it, a kernel has a thread for each entry.
+    if a.is_transposed {
+        widely(routine, "entries", a.pattern.minor.len())?;
     }
     Error::ensure_shape(routine, "A", a.shape(), [a.shape()[0]; 2])?;
     ensure_launchable(routine, a.shape()[0], 1)

@@ -1,24 +1,26 @@
-//! Solves with one triangle of a CSR or BSR matrix.
+//! Solves with one triangle of a CSR, COO or BSR matrix.
 
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use hip::library::refuse_capture;
 use hip::{Buffer, Op, Resource};
-use rocblas::{Factor, Field, MatrixMut, Order, Triangle, Vector, VectorMut};
+use rocblas::{Factor, Field, MatrixMut, Triangle, Vector, VectorMut};
 use rocsparse_sys::{rocsparse_handle, rocsparse_operation};
 
 use super::calls::{Calls, Sides};
-use super::pivot::{Rows, ensure_analysable, ensure_launchable};
+use super::diagonal;
+use super::pivot::{ensure_analysable, ensure_launchable};
+use super::wide_calls::WideCalls;
 use crate::cures::pivots::System;
 use crate::cures::zero_beta;
 use crate::dense::{Layout, check_vector};
-use crate::descriptor::{BASE, Diagonal, Info, PLAIN, Properties};
+use crate::descriptor::{Diagonal, Info, PLAIN, Properties, SparseDescriptor};
 use crate::error::narrow;
-use crate::matrix::{Kind, Pattern};
-use crate::scalar::{is_zero, one};
-use crate::zero_pivot::{PivotFault, ZeroPivot};
-use crate::{Error, Result, Sparse, SparseView};
+use crate::matrix::{Indices, Kind, Pattern, Raw};
+use crate::scalar::one;
+use crate::zero_pivot::ZeroPivot;
+use crate::{Error, ErrorKind, Result, Sparse, SparseView};
 
 /// The order in which the rows of a triangle can be solved. It serves any values with those indices.
 #[derive(Debug)]
@@ -26,20 +28,71 @@ pub struct TriangularSolver<T> {
     sparse: Sparse,
     pattern: Arc<Pattern>,
     operation: rocsparse_operation,
+    part: (Triangle, Diagonal),
     properties: Properties,
+    /// Those of COO's rows, with which it is solved as CSR.
+    offsets: Option<Indices>,
     /// The positions of a stored diagonal among the values.
-    diagonal: Option<Buffer<i32>>,
-    for_vectors: Resource<Info>,
+    diagonal: Option<Indices>,
+    for_vectors: Analysis,
     workspace_bytes: usize,
     /// rocSPARSE analyses one way for a matrix of a single column, and another for the rest.
-    for_matrices: [OnceLock<Resource<Info>>; 2],
-    for_sweeps: OnceLock<Resource<Info>>,
+    for_matrices: [OnceLock<Analysis>; 2],
+    for_sweeps: OnceLock<Analysis>,
     element: PhantomData<T>,
 }
 
+/// Where rocSPARSE keeps one analysis, by the width of the indices.
+#[derive(Debug)]
+enum Analysis {
+    Narrow(Resource<Info>),
+    /// It is used only with the solver's handle locked.
+    Wide(Resource<SparseDescriptor>),
+}
+
+impl Analysis {
+    fn empty<T: Field>(
+        sparse: &Sparse,
+        a: SparseView<'_, T>,
+        offsets: Option<&Indices>,
+        (triangle, diagonal): (Triangle, Diagonal),
+    ) -> Result<Self> {
+        if !a.pattern.major.is_wide() {
+            return Info::empty(sparse).map(Self::Narrow);
+        }
+        let descriptor = sparse.run(|_, op| {
+            let offsets = offsets.unwrap_or(&a.pattern.major).read_in(op)?;
+            let as_csr = a.pattern.described(op)?.with_offsets(offsets);
+            as_csr.describe(op.read(a.values)?)
+        })?;
+        // SAFETY: it has just been made.
+        unsafe { descriptor.set_part(triangle, diagonal)? };
+        Ok(Self::Wide(Resource::new(
+            sparse.stream().device(),
+            descriptor,
+        )))
+    }
+}
+
+enum EitherCalls<'a, T> {
+    Narrow(Calls<'a, T>),
+    Wide(WideCalls<'a, T>),
+}
+
+/// Calls a method that both kinds of calls have.
+macro_rules! either {
+    ($calls:expr, $method:ident $arguments:tt) => {
+        match $calls {
+            EitherCalls::Narrow(calls) => calls.$method $arguments,
+            EitherCalls::Wide(calls) => calls.$method $arguments,
+        }
+    };
+}
+
 impl Sparse {
-    /// Analyses a triangle of a square [`Csr`](crate::Csr) or [`Bsr`](crate::Bsr) matrix for solves on
-    /// this handle's stream. Elements outside it are ignored, also within a block.
+    /// Analyses a triangle of a square [`Csr`](crate::Csr), [`Coo`](crate::Coo) or [`Bsr`](crate::Bsr)
+    /// matrix for solves on this handle's stream. The first two may have 64-bit indices. Elements
+    /// outside the triangle are ignored, also within a block.
     ///
     /// `triangle` is a half of `a` as it is given, so the upper one of `l.t()` is the lower one of
     /// `l`. The inner error is a row that lacks its diagonal entry.
@@ -52,41 +105,66 @@ impl Sparse {
     ) -> Result<Result<TriangularSolver<T>, ZeroPivot>> {
         let a = a.into();
         ensure_analysable("triangular_solver", a)?;
+        let offsets = diagonal::offsets_of(self.stream(), a.pattern)?;
+        let of_rows = offsets.as_ref().unwrap_or(&a.pattern.major);
         let positions = match diagonal {
             Diagonal::Unit => None,
-            Diagonal::Stored => match Rows::of(self, a)?.diagonal(a.pattern.block) {
-                Ok(positions) => Some(positions),
-                Err(missing) => return Ok(Err(missing)),
-            },
+            // SAFETY: it is square, and these are its offsets.
+            Diagonal::Stored => {
+                match unsafe { diagonal::positions(self.stream(), a.pattern, of_rows)? } {
+                    Ok(positions) => Some(positions),
+                    Err(missing) => return Ok(Err(missing)),
+                }
+            }
         };
         // SAFETY: it has just been checked, and the positions are those of its diagonal.
-        unsafe { TriangularSolver::new(self, a, triangle, positions.as_deref()).map(Ok) }
+        unsafe { TriangularSolver::analysed(self, a, triangle, offsets, positions).map(Ok) }
     }
 }
 
 impl<T: Field> TriangularSolver<T> {
     /// # Safety
     ///
-    /// `a` is square, and CSR or BSR. `diagonal` has the positions of its whole diagonal, unless that is unit.
+    /// `a` is square, and CSR or BSR with 32-bit indices. `diagonal` has the positions of its whole
+    /// diagonal, unless that is unit.
     pub(super) unsafe fn new(
         sparse: &Sparse,
         a: SparseView<'_, T>,
         triangle: Triangle,
         diagonal: Option<&[i32]>,
     ) -> Result<Self> {
+        let diagonal = diagonal.map(|at| Indices::freeze(sparse.stream().upload(at)?));
+        // SAFETY: the caller's promise.
+        unsafe { Self::analysed(sparse, a, triangle, None, diagonal.transpose()?) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`new`](Self::new), in either width. With the `offsets` of its rows, `a` may be COO.
+    unsafe fn analysed(
+        sparse: &Sparse,
+        a: SparseView<'_, T>,
+        triangle: Triangle,
+        offsets: Option<Indices>,
+        diagonal: Option<Indices>,
+    ) -> Result<Self> {
         let operation = a.operation_of_solve("triangular_solver")?;
         let stored = match (triangle, a.is_transposed) {
             (Triangle::Lower, false) | (Triangle::Upper, true) => Triangle::Lower,
             _ => Triangle::Upper,
         };
-        let kind = diagonal.map_or(Diagonal::Unit, |_| Diagonal::Stored);
+        let kind = diagonal
+            .as_ref()
+            .map_or(Diagonal::Unit, |_| Diagonal::Stored);
         let mut solver = Self {
             sparse: sparse.clone(),
             pattern: a.pattern.clone(),
             operation,
             properties: Properties::triangular(stored, kind)?,
-            diagonal: diagonal.map(|at| sparse.stream().upload(at)).transpose()?,
-            for_vectors: Info::empty(sparse)?,
+            part: (stored, kind),
+            for_vectors: Analysis::empty(sparse, a, offsets.as_ref(), (stored, kind))?,
+            offsets,
+            diagonal,
             workspace_bytes: 0,
             for_matrices: Default::default(),
             for_sweeps: OnceLock::new(),
@@ -96,30 +174,59 @@ impl<T: Field> TriangularSolver<T> {
             let values = op.read(a.values)?;
             // SAFETY: the caller's promise.
             unsafe {
-                solver
-                    .calls(handle, op, &solver.for_vectors, values)?
-                    .analyse()
+                either!(
+                    solver.calls(handle, op, &solver.for_vectors, values)?,
+                    analyse()
+                )
             }
         })?;
         Ok(solver)
+    }
+
+    fn offsets(&self) -> &Indices {
+        self.offsets.as_ref().unwrap_or(&self.pattern.major)
     }
 
     fn calls<'env>(
         &'env self,
         handle: rocsparse_handle,
         op: &mut Op<'env>,
-        info: &'env Resource<Info>,
+        analysis: &'env Analysis,
         values: *const T,
-    ) -> Result<Calls<'env, T>> {
-        Ok(Calls {
-            sparse: &self.sparse,
-            handle,
-            on_a: self.operation,
-            part: self.properties.as_raw(),
-            info: op.keep(info)?.as_raw(),
-            pattern: self.pattern.read_in(op)?,
-            block: (self.pattern.kind == Kind::Bsr).then_some(self.pattern.block),
-            values,
+    ) -> Result<EitherCalls<'env, T>> {
+        let (sparse, on_a) = (&self.sparse, self.operation);
+        let major = self.offsets().read_in(op)?.cast();
+        Ok(match analysis {
+            Analysis::Narrow(info) => EitherCalls::Narrow(Calls {
+                sparse,
+                handle,
+                on_a,
+                part: self.properties.as_raw(),
+                info: op.keep(info)?.as_raw(),
+                pattern: Raw {
+                    major,
+                    ..self.pattern.read_in(op)?
+                },
+                block: (self.pattern.kind == Kind::Bsr).then_some(self.pattern.block),
+                values,
+            }),
+            Analysis::Wide(descriptor) => {
+                // The descriptor has the addresses of the indices, but their use must be ordered.
+                self.pattern.minor.read_in(op)?;
+                let (a, rows) = (op.keep(descriptor)?.as_raw(), self.pattern.shape[0]);
+                if self.pattern.value_count() > 0 {
+                    // SAFETY: the handle's lock guards the descriptor, which only notes the address.
+                    unsafe { cast_call!(rocsparse_spmat_set_values => (a, values))? };
+                }
+                EitherCalls::Wide(WideCalls {
+                    sparse,
+                    handle,
+                    on_a,
+                    a,
+                    rows,
+                    values,
+                })
+            }
         })
     }
 
@@ -151,12 +258,12 @@ impl<T: Field> TriangularSolver<T> {
                 let (values, b) = (scaled.as_ref().map_or(values, |it| it.as_raw()), prepared);
                 let calls = self.calls(handle, op, &self.for_vectors, values)?;
                 // SAFETY: the analysis is of these checked indices, and the lengths agree.
-                unsafe { calls.solve(alpha, b, x, self.workspace_bytes) }
+                unsafe { either!(calls, solve(alpha, b, x, self.workspace_bytes)) }
             })
     }
 
     /// Approximates the solution of `A x = b` by `sweeps` steps of Jacobi's iteration from zero, for
-    /// CSR. Each step is a product with `A`, in which no row waits for another.
+    /// CSR and COO. Each step is a product with `A`, in which no row waits for another.
     ///
     /// It is exact once there are as many sweeps as rows in the longest chain of dependencies, and
     /// near that much sooner if the diagonal dominates. It waits for the stream.
@@ -192,7 +299,10 @@ impl<T: Field> TriangularSolver<T> {
     ) -> Result<i32> {
         const NAME: &str = "solve_iteratively";
         refuse_capture(NAME)?;
-        a.ensure_csr(NAME)?;
+        if a.pattern.kind == Kind::Bsr {
+            let reason = "it takes a Csr or a Coo matrix, not a Bsr; see `to_csr`";
+            return Err(Error::unsupported(NAME, reason));
+        }
         a.ensure_analysed(NAME, &self.pattern, self.operation)?;
         check_vector(NAME, "b", b, a.shape()[0])?;
         check_vector(NAME, "x", x, a.shape()[0])?;
@@ -228,11 +338,11 @@ impl<T: Field> TriangularSolver<T> {
         let info = match self.for_sweeps.get() {
             Some(info) => info,
             None => {
-                let info = Info::empty(sparse)?;
+                let info = Analysis::empty(sparse, a, self.offsets.as_ref(), self.part)?;
                 sparse.run(|handle, op| {
                     let values = op.read(a.values)?;
                     // SAFETY: the caller's promise, and a solver has all of a stored diagonal.
-                    unsafe { self.calls(handle, op, &info, values)?.analyse_sweeps() }
+                    unsafe { either!(self.calls(handle, op, &info, values)?, analyse_sweeps()) }
                 })?;
                 self.for_sweeps.get_or_init(|| info)
             }
@@ -249,8 +359,10 @@ impl<T: Field> TriangularSolver<T> {
                 zero_beta::clear(stream, T::zeroed().into(), x, rows)?;
                 let scaled = self.prepare(op, values, b, prepared, 1, [1, 0])?;
                 let values = scaled.as_ref().map_or(values, |it| it.as_raw());
-                self.calls(handle, op, info, values)?
-                    .sweep(sweeps, prepared, x)
+                either!(
+                    self.calls(handle, op, info, values)?,
+                    sweep(sweeps, prepared, x)
+                )
             }
         })
     }
@@ -276,30 +388,24 @@ impl<T: Field> TriangularSolver<T> {
         // A row of blocks has at least four threads for each column.
         let threads = if self.pattern.kind == Kind::Bsr { 4 } else { 1 };
         ensure_launchable(NAME, threads * b.shape()[0], b.shape()[1])?;
-        let (columns, leading, strides) =
-            (layout.shape[1], layout.leading, b.as_matrix().strides());
-        let on_b = match layout.order {
-            Order::ColumnMajor => PLAIN,
-            Order::RowMajor => rocsparse_operation::rocsparse_operation_transpose,
-        };
-        let sides = |at| Sides {
-            on_b,
-            columns,
-            at,
-            leading,
-        };
+        let (columns, strides) = (layout.shape[1], b.as_matrix().strides());
+        let sides = |at| Sides { layout, at };
         let kept = &self.for_matrices[usize::from(columns > 1)];
         let info = match kept.get() {
             Some(info) => info,
             None => {
                 refuse_capture("the first solve_matrix")?;
-                let (info, b, alpha) = (Info::empty(sparse)?, b.as_matrix(), one::<T>());
+                self.ensure_knows_orders(NAME)?;
+                let info = Analysis::empty(sparse, a, self.offsets.as_ref(), self.part)?;
+                let (b, alpha) = (b.as_matrix(), one::<T>());
                 sparse.run(|handle, op| {
                     let (values, b) = (op.read(a.values)?, sides(b.read_in(op)?.cast_mut()));
                     // SAFETY: the indices are checked, and the shapes agree.
                     unsafe {
-                        self.calls(handle, op, &info, values)?
-                            .analyse_for(&raw const alpha, b)
+                        either!(
+                            self.calls(handle, op, &info, values)?,
+                            analyse_for(&raw const alpha, b)
+                        )
                     }
                 })?;
                 kept.get_or_init(|| info)
@@ -312,10 +418,27 @@ impl<T: Field> TriangularSolver<T> {
             let values = scaled.as_ref().map_or(values, |it| it.as_raw());
             // SAFETY: the analysis is of these checked indices and such a `B`.
             unsafe {
-                self.calls(handle, op, info, values)?
-                    .solve_for(alpha, sides(b))
+                either!(
+                    self.calls(handle, op, info, values)?,
+                    solve_for(alpha, sides(b))
+                )
             }
         })
+    }
+
+    /// The generic solve of a matrix heeds the order of `B` from rocSPARSE 3.2 on.
+    fn ensure_knows_orders(&self, routine: &'static str) -> Result<()> {
+        let version = self.sparse.version()?;
+        if self.pattern.major.is_wide() && !version.is_at_least(3, 2) {
+            let reason =
+                format_args!("64-bit indices need rocSPARSE 3.2 (ROCm 6.2), and this is {version}");
+            return Err(Error::refused(
+                routine,
+                ErrorKind::UnsupportedVersion,
+                reason,
+            ));
+        }
+        Ok(())
     }
 
     /// See [`System::prepare`], which a unit diagonal does not need.
@@ -336,10 +459,14 @@ impl<T: Field> TriangularSolver<T> {
             return Ok(None);
         };
         let system = System {
-            pattern: self.pattern.read_in(op)?,
+            rows: diagonal.len(),
+            value_count: self.pattern.value_count(),
+            index_type: diagonal.kernel_type(),
+            offsets: self.offsets().read_in(op)?,
+            indices: self.pattern.minor.read_in(op)?,
             block: self.pattern.block,
             is_transposed: self.operation != PLAIN,
-            diagonal: op.read(diagonal)?,
+            diagonal: diagonal.read_in(op)?,
             values,
             sides,
             columns,
@@ -359,29 +486,7 @@ impl<T: Field> TriangularSolver<T> {
         let Some(positions) = &self.diagonal else {
             return Ok(None);
         };
-        let diagonal = self.sparse.stream().alloc::<T>(positions.len())?;
-        self.sparse.run(|handle, op| {
-            let (count, from, at) = (
-                positions.len() as i32,
-                op.read(a.values)?,
-                op.read(positions)?,
-            );
-            // SAFETY: the positions are from the pattern of these values, and each has its room.
-            unsafe {
-                typed!(
-                    T,
-                    gthr(
-                        handle,
-                        count,
-                        from.cast(),
-                        diagonal.as_raw().cast(),
-                        at,
-                        BASE
-                    )
-                )
-            }
-        })?;
-        let fault = PivotFault::Zero;
-        Ok((diagonal.to_vec()?.into_iter().position(is_zero)).map(|row| ZeroPivot { row, fault }))
+        // SAFETY: the positions are from the pattern of these values.
+        unsafe { diagonal::first_zero(self.sparse.stream(), positions, a.values) }
     }
 }

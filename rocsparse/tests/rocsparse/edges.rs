@@ -219,7 +219,7 @@ fn what_does_not_fit_is_refused() -> Result<()> {
         NotSupported,
         "32-bit indices",
     );
-    let solver = sparse.triangular_solver(&wide, Triangle::Lower, Diagonal::Unit);
-    assert_refused(solver, NotSupported, "32-bit indices");
+    let solver = sparse.triangular_solver(&sparse.to_csc64(&a)?, Triangle::Lower, Diagonal::Unit);
+    assert_refused(solver, NotSupported, "takes no Csc");
     Ok(())
 }

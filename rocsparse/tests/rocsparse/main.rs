@@ -21,3 +21,4 @@ mod repeated;
 mod solves;
 #[cfg(feature = "sprs")]
 mod sprs;
+mod wide_solves;

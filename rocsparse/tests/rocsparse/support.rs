@@ -197,6 +197,36 @@ impl Dense {
     }
 }
 
+/// A matrix in one of the formats without blocks that a triangular solver takes.
+pub(crate) enum Solvable<T: Number> {
+    Csr(Csr<T>),
+    Csr64(Csr64<T>),
+    Coo(Coo<T>),
+    Coo64(Coo64<T>),
+}
+
+impl<T: Number> Solvable<T> {
+    /// The formats are numbered from 0 to 3.
+    pub(crate) fn new(sparse: &Sparse, host: &Dense, format: usize) -> Self {
+        let (stream, shape, entries) = (sparse.stream(), host.shape, host.triplets());
+        match format {
+            0 => Self::Csr(host.csr(sparse)),
+            1 => Self::Csr64(Csr64::from_triplets(stream, shape, entries).unwrap()),
+            2 => Self::Coo(Coo::from_triplets(stream, shape, entries).unwrap()),
+            _ => Self::Coo64(Coo64::from_triplets(stream, shape, entries).unwrap()),
+        }
+    }
+
+    pub(crate) fn view(&self) -> SparseView<'_, T> {
+        match self {
+            Self::Csr(a) => a.view(),
+            Self::Csr64(a) => a.view(),
+            Self::Coo(a) => a.view(),
+            Self::Coo64(a) => a.view(),
+        }
+    }
+}
+
 /// A dense matrix on the GPU.
 pub(crate) struct Operand<T: Number> {
     buffer: Buffer<T>,

@@ -10,6 +10,7 @@ use crate::support::*;
 
 sweeps! {
     iterative_solves: iterates,
+    iterative_solves_in_other_formats: iterates_in_other_formats,
 }
 
 fn jacobi(a: &Dense, b: &Dense, sweeps: usize) -> Dense {
@@ -21,6 +22,16 @@ fn jacobi(a: &Dense, b: &Dense, sweeps: usize) -> Dense {
 }
 
 fn iterates<T: Number>(case: &mut Case<'_>) {
+    iterates_in::<T>(case, 0);
+}
+
+fn iterates_in_other_formats<T: Number>(case: &mut Case<'_>) {
+    // `Csr64` half of the time.
+    let format = case.rng.choice([1, 1, 2, 3]).unwrap();
+    iterates_in::<T>(case, format);
+}
+
+fn iterates_in<T: Number>(case: &mut Case<'_>, format: usize) {
     let (sparse, [n], [p, q]) = (case.sparse, case.sizes(), case.exponents::<T>());
     let whole = case.dominant::<T>(n, false);
     for (triangle, diagonal) in [
@@ -33,10 +44,13 @@ fn iterates<T: Number>(case: &mut Case<'_>) {
             Diagonal::Unit => (0, whole.keep(|i, j| i != j || i % 2 == 1)),
             Diagonal::Stored => (p, whole.clone()),
         };
-        let (stored, turn) = (whole.scaled(p).csr::<T>(sparse), case.rng.u8(..4));
+        let (stored, turn) = (
+            Solvable::<T>::new(sparse, &whole.scaled(p), format),
+            case.rng.u8(..4),
+        );
         let (a, host) = match turn {
-            0 => (stored.t(), whole.t()),
-            1 => (stored.adjoint(), whole.adjoint()),
+            0 => (stored.view().t(), whole.t()),
+            1 => (stored.view().adjoint(), whole.adjoint()),
             _ => (stored.view(), whole.clone()),
         };
         let solver = sparse

@@ -362,6 +362,16 @@ fn solution(a: &Dense, triangle: Triangle, b: &Dense) -> Dense {
 }
 
 fn solves<T: Number>(case: &mut Case<'_>) {
+    solves_in::<T>(case, 0);
+}
+
+fn solves_in_other_formats<T: Number>(case: &mut Case<'_>) {
+    // `Csr64` half of the time.
+    let format = case.rng.choice([1, 1, 2, 3]).unwrap();
+    solves_in::<T>(case, format);
+}
+
+fn solves_in<T: Number>(case: &mut Case<'_>, format: usize) {
     let (sparse, [n, columns], [p, q]) = (case.sparse, case.sizes(), case.exponents::<T>());
     let whole = case.dominant::<T>(n, false);
     // One on the diagonal is a pivot like any other.
@@ -377,10 +387,13 @@ fn solves<T: Number>(case: &mut Case<'_>) {
         ),
     ] {
         let p = if diagonal == Diagonal::Unit { 0 } else { p };
-        let (stored, turn) = (whole.scaled(p).csr::<T>(sparse), case.rng.u8(..4));
+        let (stored, turn) = (
+            Solvable::<T>::new(sparse, &whole.scaled(p), format),
+            case.rng.u8(..4),
+        );
         let (a, host) = match turn {
-            0 => (stored.t(), whole.t()),
-            1 => (stored.adjoint(), whole.adjoint()),
+            0 => (stored.view().t(), whole.t()),
+            1 => (stored.view().adjoint(), whole.adjoint()),
             _ => (stored.view(), whole.clone()),
         };
         let solver = sparse
@@ -594,5 +607,6 @@ sweeps! {
     sparse_products: spgemm,
     conversions_there_and_back: conversions,
     triangular_solves: solves,
+    triangular_solves_in_other_formats: solves_in_other_formats,
     incomplete_factors: factorisations,
 }
