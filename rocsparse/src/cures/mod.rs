@@ -8,6 +8,7 @@ pub(crate) mod bands;
 pub(crate) mod block_cholesky;
 pub(crate) mod cholesky;
 pub(crate) mod first_row;
+pub(crate) mod iterated;
 pub(crate) mod lu;
 pub(crate) mod pivots;
 pub(crate) mod skipped_rows;

@@ -3,6 +3,7 @@
 use hip::Buffer;
 use rocblas::{Field, Triangle, Vector, VectorMut};
 
+use super::iteration::{self, Iteration};
 use super::pivot::{Rows, ensure_analysable};
 use super::refactor::refactor;
 use super::{Boost, Factoriser, Method, TriangularSolver};
@@ -39,8 +40,9 @@ impl<T: Field> Preconditioner<T> {
         &self.factors
     }
 
-    /// Factors another matrix in the same way, with the same boost, and keeps the analyses. It waits
-    /// for the stream. A graph that holds a [`solve`](Self::solve) has the new factors from then on.
+    /// Factors another matrix in the same way, with the same boost or tolerance, and keeps the analyses.
+    /// It waits for the stream. A graph that holds a [`solve`](Self::solve) has the new factors from
+    /// then on.
     ///
     /// `a` may lack entries that the factors have, which then count as zeros. So if the first matrix
     /// had an entry wherever its complete factors have one, this is a direct solver. After an inner
@@ -182,7 +184,38 @@ impl Sparse {
     /// ILU(0): the `L` and `U` whose product agrees with `a` at its entries, and that have no others.
     #[doc(alias("csrilu0", "csrilu0_analysis", "csrilu0_zero_pivot"))]
     pub fn ilu0<T: Field>(&self, a: &Csr<T>) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
-        Ok((self.incomplete_lu("ilu0", a, None)?).map(|lu| Preconditioner::of_lu(self, lu)))
+        Ok((self.incomplete_lu("ilu0", a, None, None)?).map(|lu| Preconditioner::of_lu(self, lu)))
+    }
+
+    /// Approximates [`ilu0`](Self::ilu0) by sweeps that update all entries at once, so that no row
+    /// waits for another. A few are enough if the diagonal dominates, and on other matrices they may
+    /// diverge. It needs ROCm 6.4.
+    ///
+    /// At each entry, `L U` differs from `a` by at most `tolerance` times the greatest magnitude in
+    /// that row of `a`. A complex matrix with a value outside 2^±24, or 2^±240 in double precision,
+    /// is judged with its rows and columns scaled to about one.
+    ///
+    /// Sweeps come in pairs, so an odd `max_sweeps` counts as one more. The inner error is a pivot
+    /// that is missing, or that they leave at zero.
+    ///
+    /// # Errors
+    ///
+    /// If a value is not finite, or if the sweeps do not reach the tolerance.
+    #[doc(alias(
+        "csritilu0_compute_ex",
+        "csritilu0_preprocess",
+        "csritilu0_buffer_size",
+        "parilu"
+    ))]
+    pub fn ilu0_iteratively<T: Field>(
+        &self,
+        a: &Csr<T>,
+        tolerance: f64,
+        max_sweeps: usize,
+    ) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
+        let iteration = Iteration::new(tolerance, max_sweeps)?;
+        let factored = self.incomplete_lu(iteration::NAME, a, None, Some(iteration))?;
+        Ok(factored.map(|lu| Preconditioner::of_lu(self, lu)))
     }
 
     /// As [`ilu0`](Self::ilu0), where `boost` replaces small pivots. The inner error is then only
@@ -198,7 +231,7 @@ impl Sparse {
         a: &Csr<T>,
         boost: Boost<T>,
     ) -> Result<Result<Preconditioner<T>, ZeroPivot>> {
-        let factored = self.incomplete_lu("ilu0_boosted", a, Some(boost))?;
+        let factored = self.incomplete_lu("ilu0_boosted", a, Some(boost), None)?;
         Ok(factored.map(|lu| Preconditioner::of_lu(self, lu)))
     }
 
@@ -208,7 +241,7 @@ impl Sparse {
         &self,
         a: &Bsr<T>,
     ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
-        let factored = self.incomplete_lu("ilu0_bsr", a, None)?;
+        let factored = self.incomplete_lu("ilu0_bsr", a, None, None)?;
         Ok(factored.map(|lu| BlockPreconditioner::of_lu(self, lu)))
     }
 
@@ -219,7 +252,7 @@ impl Sparse {
         a: &Bsr<T>,
         boost: Boost<T>,
     ) -> Result<Result<BlockPreconditioner<T>, ZeroPivot>> {
-        let factored = self.incomplete_lu("ilu0_bsr_boosted", a, Some(boost))?;
+        let factored = self.incomplete_lu("ilu0_bsr_boosted", a, Some(boost), None)?;
         Ok(factored.map(|lu| BlockPreconditioner::of_lu(self, lu)))
     }
 
@@ -228,6 +261,7 @@ impl Sparse {
         routine: &'static str,
         a: &SparseMatrix<T, F>,
         boost: Option<Boost<T>>,
+        iteration: Option<Iteration>,
     ) -> Result<Result<Factored<T, F>, ZeroPivot>> {
         boost.map_or(Ok(()), |boost| boost.check(routine))?;
         ensure_analysable(routine, a.view())?;
@@ -237,6 +271,7 @@ impl Sparse {
             Err(missing) => return Ok(Err(missing)),
         };
         let mut factoriser = Factoriser::new(self, Method::Lu, boost)?;
+        factoriser.iteration = iteration;
         let mut factors = a.with_values_on(self.stream(), a.values())?;
         // SAFETY: it is square, and these are the positions of its whole diagonal.
         let (lower, upper) = unsafe {

@@ -5,6 +5,7 @@ use std::ptr;
 use hip::Resource;
 use rocblas::Field;
 
+use super::iteration::Iteration;
 use super::{AFRESH, AUTO, Boost};
 use crate::descriptor::{BY_ROWS, Info, Properties};
 use crate::matrix::{Kind, Raw};
@@ -22,6 +23,8 @@ pub(crate) struct Factoriser<T> {
     method: Method,
     /// Only LU heeds it.
     pub(crate) boost: Option<Boost<T>>,
+    /// It takes the place of the elimination, in LU of CSR.
+    pub(super) iteration: Option<Iteration>,
     info: Resource<Info>,
     is_analysed: bool,
 }
@@ -31,6 +34,7 @@ impl<T> Factoriser<T> {
         Ok(Self {
             method,
             boost,
+            iteration: None,
             info: Info::empty(sparse)?,
             is_analysed: false,
         })
@@ -48,11 +52,16 @@ pub(crate) unsafe fn factorise<T: Field, F: Format>(
     factoriser: &mut Factoriser<T>,
     a: &mut SparseMatrix<T, F>,
 ) -> Result<()> {
+    if let Some(iteration) = &mut factoriser.iteration {
+        // SAFETY: the caller's promise, and only CSR is given an iteration.
+        return unsafe { iteration.factorise(sparse, a) };
+    }
     let Factoriser {
         method,
         boost,
         ref info,
         ref mut is_analysed,
+        ..
     } = *factoriser;
     let (properties, numbers) = (Properties::shared()?, boost.as_ref().map(Boost::numbers));
     sparse.run(|handle, op| {

@@ -6,6 +6,7 @@ mod calls;
 mod diagonal;
 mod factor;
 mod factor_calls;
+mod iteration;
 mod pivot;
 mod refactor;
 mod triangular;

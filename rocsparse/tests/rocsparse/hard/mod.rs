@@ -596,6 +596,7 @@ macro_rules! sweeps {
 }
 
 mod formats;
+mod iterated;
 mod iterative;
 mod products;
 mod structures;
