@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::Mutex;
 
-use hip::{Buffer, Frozen, Op, Resource};
+use hip::{Buffer, Frozen, Op, Resource, Slice};
 use rocblas::Field;
 use rocsparse_sys::rocsparse_spmat_descr;
 
@@ -69,6 +69,8 @@ pub(crate) struct Pattern {
     pub(crate) block: usize,
     /// The same as `block`, but in GEBSR.
     pub(crate) block_columns: usize,
+    /// Kept, to spare each call two divisions.
+    blocks: [usize; 2],
     /// The offsets, or COO's rows. The padded formats keep those of CSR or BSR, and pairs have none.
     pub(crate) major: Indices,
     /// In the padded formats, -1 fills up each row after its entries.
@@ -129,6 +131,7 @@ impl Pattern {
             shape,
             block,
             block_columns,
+            blocks: [shape[0] / block, shape[1] / block_columns],
             slices: None,
             members: 1,
             launched: Launched::default(),
@@ -152,20 +155,27 @@ impl Pattern {
     /// Its shape in blocks.
     #[inline]
     pub(crate) fn blocks(&self) -> [usize; 2] {
-        [
-            self.shape[0] / self.block,
-            self.shape[1] / self.block_columns,
-        ]
+        self.blocks
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn read_in<'env>(&'env self, op: &mut Op<'env>) -> Result<Raw> {
+        self.read_with(op, self.major.narrow()?.as_slice())
+    }
+
+    /// With other offsets than its own.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn read_with<'env>(
+        &'env self,
+        op: &mut Op<'env>,
+        major: Slice<'env, i32>,
+    ) -> Result<Raw> {
         let [m, n] = self.blocks().map(|size| size as i32);
         Ok(Raw {
             m,
             n,
             nnz: self.minor.len() as i32,
-            major: op.read(self.major.narrow()?)?,
+            major: op.read(major)?,
             minor: op.read(self.minor.narrow()?)?,
         })
     }

@@ -73,9 +73,12 @@ impl Sparse {
         let adaptive = Adaptive::new(self.stream(), &a.pattern)?;
         self.run(|handle, op| {
             let Raw {
-                m, n, nnz, minor, ..
-            } = a.pattern.read_in(op)?;
-            let major = op.read(&adaptive.offsets)?;
+                m,
+                n,
+                nnz,
+                major,
+                minor,
+            } = a.pattern.read_with(op, adaptive.offsets.as_slice())?;
             let (values, info) = (op.read(a.values())?, op.keep(&info)?.as_raw());
             // SAFETY: the indices are checked.
             self.allocating(|| unsafe {
@@ -109,6 +112,7 @@ impl Sparse {
 }
 
 impl<T: Field> AdaptivePlan<T> {
+    #[inline]
     fn spmv<'a>(
         &self,
         alpha: impl Into<Factor<'a, T>>,
@@ -130,10 +134,9 @@ impl<T: Field> AdaptivePlan<T> {
                 operation: PLAIN,
                 factors: addresses,
                 properties: self.properties.as_raw(),
-                pattern: Raw {
-                    major: op.read(&self.adaptive.offsets)?,
-                    ..self.pattern.read_in(op)?
-                },
+                pattern: self
+                    .pattern
+                    .read_with(op, self.adaptive.offsets.as_slice())?,
                 values: op.read(a.values)?,
                 info: op.keep(&self.info)?.as_raw(),
                 x: x.read_in(op)?,

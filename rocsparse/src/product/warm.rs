@@ -6,6 +6,7 @@
 //! memory, which `errno` tells, and a fault of the GPU, which the next wait reports.
 
 use std::io;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hip::Op;
@@ -97,7 +98,8 @@ impl Launched {
 #[inline]
 fn lacked_memory() -> bool {
     const NO_MEMORY: i32 = if cfg!(windows) { 8 } else { 12 };
-    io::Error::last_os_error().raw_os_error() == Some(NO_MEMORY)
+    // The system's error owns nothing, and to find that out in a drop would take longer than the rest.
+    ManuallyDrop::new(io::Error::last_os_error()).raw_os_error() == Some(NO_MEMORY)
 }
 
 #[cold]
