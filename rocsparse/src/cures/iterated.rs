@@ -81,5 +81,6 @@ unsafe fn launch<T: Field>(
         .arg(columns.as_slice());
     launch.arg(a.values).arg(factors).arg(report);
     // SAFETY: the caller's promise, and the indices are checked.
-    Ok(unsafe { launch.launch(Grid::strided(8 * rows))? })
+    unsafe { launch.launch(Grid::strided(8 * rows))? };
+    Ok(())
 }

@@ -47,6 +47,18 @@ __global__ void prepare_sides(size_t rows, size_t columns, size_t down, size_t a
     }
 }
 
+// Whether a row has 64 entries up to its diagonal.
+template <class I>
+__global__ void find_crowded_row(const I* offsets, const I* columns, size_t rows, bool is_transposed, int* counts, int* is_crowded) {
+    for (size_t i = first_index(); i < rows; i += index_step()) {
+        for (I entry = offsets[i]; entry < offsets[i + 1]; entry++) {
+            const size_t j = columns[entry], row = is_transposed ? j : i, column = is_transposed ? i : j;
+            if (column <= row && __atomic_fetch_add(counts + row, 1, __ATOMIC_RELAXED) == 63)
+                __atomic_fetch_or(is_crowded, 1, __ATOMIC_RELAXED);
+        }
+    }
+}
+
 // Looks at the first `block` rows of each member.
 template <class T>
 __global__ void find_spoiled(size_t count, size_t block, size_t n, const T* b, size_t stride, size_t down, size_t across,

@@ -7,6 +7,7 @@ pub(crate) mod adaptive;
 pub(crate) mod bands;
 pub(crate) mod block_cholesky;
 pub(crate) mod cholesky;
+pub(crate) mod crowded_rows;
 pub(crate) mod first_row;
 pub(crate) mod iterated;
 pub(crate) mod lu;

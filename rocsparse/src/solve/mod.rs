@@ -1,5 +1,6 @@
 //! Banded and triangular solves, and the incomplete factorisations that lead to the latter.
 
+mod analysis;
 mod banded;
 mod boost;
 mod calls;

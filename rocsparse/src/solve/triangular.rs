@@ -4,18 +4,19 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use hip::library::refuse_capture;
-use hip::{Buffer, Op, Resource};
+use hip::{Buffer, Op};
 use rocblas::{Factor, Field, MatrixMut, Triangle, Vector, VectorMut};
 use rocsparse_sys::{rocsparse_handle, rocsparse_operation};
 
+use super::analysis::Analysis;
 use super::calls::{Calls, Sides};
 use super::diagonal;
 use super::pivot::{ensure_analysable, ensure_launchable};
 use super::wide_calls::WideCalls;
 use crate::cures::pivots::System;
-use crate::cures::zero_beta;
+use crate::cures::{crowded_rows, zero_beta};
 use crate::dense::{Layout, check_vector};
-use crate::descriptor::{Diagonal, Info, PLAIN, Properties, SparseDescriptor};
+use crate::descriptor::{Diagonal, PLAIN, Properties};
 use crate::error::narrow;
 use crate::matrix::{Indices, Kind, Pattern, Raw};
 use crate::scalar::one;
@@ -38,40 +39,9 @@ pub struct TriangularSolver<T> {
     workspace_bytes: usize,
     /// rocSPARSE analyses one way for a matrix of a single column, and another for the rest.
     for_matrices: [OnceLock<Analysis>; 2],
+    columns_at_once: OnceLock<usize>,
     for_sweeps: OnceLock<Analysis>,
     element: PhantomData<T>,
-}
-
-/// Where rocSPARSE keeps one analysis, by the width of the indices.
-#[derive(Debug)]
-enum Analysis {
-    Narrow(Resource<Info>),
-    /// It is used only with the solver's handle locked.
-    Wide(Resource<SparseDescriptor>),
-}
-
-impl Analysis {
-    fn empty<T: Field>(
-        sparse: &Sparse,
-        a: SparseView<'_, T>,
-        offsets: Option<&Indices>,
-        (triangle, diagonal): (Triangle, Diagonal),
-    ) -> Result<Self> {
-        if !a.pattern.major.is_wide() {
-            return Info::empty(sparse).map(Self::Narrow);
-        }
-        let descriptor = sparse.run(|_, op| {
-            let offsets = offsets.unwrap_or(&a.pattern.major).read_in(op)?;
-            let as_csr = a.pattern.described(op)?.with_offsets(offsets);
-            as_csr.describe(op.read(a.values)?)
-        })?;
-        // SAFETY: it has just been made.
-        unsafe { descriptor.set_part(triangle, diagonal)? };
-        Ok(Self::Wide(Resource::new(
-            sparse.stream().device(),
-            descriptor,
-        )))
-    }
 }
 
 enum EitherCalls<'a, T> {
@@ -109,8 +79,8 @@ impl Sparse {
         let of_rows = offsets.as_ref().unwrap_or(&a.pattern.major);
         let positions = match diagonal {
             Diagonal::Unit => None,
-            // SAFETY: it is square, and these are its offsets.
             Diagonal::Stored => {
+                // SAFETY: it is square, and these are its offsets.
                 match unsafe { diagonal::positions(self.stream(), a.pattern, of_rows)? } {
                     Ok(positions) => Some(positions),
                     Err(missing) => return Ok(Err(missing)),
@@ -167,6 +137,7 @@ impl<T: Field> TriangularSolver<T> {
             diagonal,
             workspace_bytes: 0,
             for_matrices: Default::default(),
+            columns_at_once: OnceLock::new(),
             for_sweeps: OnceLock::new(),
             element: PhantomData,
         };
@@ -376,18 +347,58 @@ impl<T: Field> TriangularSolver<T> {
         &self,
         alpha: impl Into<Factor<'a, T>>,
         a: impl Into<SparseView<'a, T>>,
-        b: MatrixMut<'a, T>,
+        mut b: MatrixMut<'a, T>,
     ) -> Result<()> {
         const NAME: &str = "solve_matrix";
-        let (sparse, a) = (&self.sparse, a.into());
+        let (alpha, a, [rows, columns]) = (alpha.into(), a.into(), b.shape());
         a.ensure_analysed(NAME, &self.pattern, self.operation)?;
-        let layout = Layout::of(NAME, "B", b.as_matrix(), [a.shape()[0], b.shape()[1]])?;
+        Layout::of(NAME, "B", b.as_matrix(), [a.shape()[0], columns])?;
         if b.as_matrix().is_empty() {
             return Ok(());
         }
         // A row of blocks has at least four threads for each column.
         let threads = if self.pattern.kind == Kind::Bsr { 4 } else { 1 };
-        ensure_launchable(NAME, threads * b.shape()[0], b.shape()[1])?;
+        ensure_launchable(NAME, threads * rows, columns)?;
+        let step = self.columns_at_once(columns)?;
+        (0..columns).step_by(step).try_for_each(|first| {
+            let group = b
+                .reborrow()
+                .block_mut(0..rows, first..columns.min(first + step))?;
+            self.solve_columns(alpha, a, group)
+        })
+    }
+
+    /// How many of so many right-hand sides one call can take. There are some, and rows too.
+    fn columns_at_once(&self, columns: usize) -> Result<usize> {
+        let is_transposed = self.operation != PLAIN;
+        let is_upper = (self.part.0 == Triangle::Upper) != is_transposed;
+        if columns == 1 || !is_upper || self.pattern.kind == Kind::Bsr {
+            return Ok(columns);
+        }
+        if let Some(&most) = self.columns_at_once.get() {
+            return Ok(most.min(columns));
+        }
+        refuse_capture("the first solve_matrix")?;
+        let (stream, offsets) = (self.sparse.stream(), self.offsets());
+        // SAFETY: it is square, and these are its offsets.
+        let most = unsafe {
+            crowded_rows::columns_at_once(stream, &self.pattern, offsets, is_transposed)?
+        };
+        Ok(columns.min(*self.columns_at_once.get_or_init(|| most)))
+    }
+
+    /// `a` is what was analysed, and `b` has passed the checks of `solve_matrix`.
+    fn solve_columns<'a>(
+        &self,
+        alpha: Factor<'a, T>,
+        a: SparseView<'a, T>,
+        b: MatrixMut<'a, T>,
+    ) -> Result<()> {
+        const NAME: &str = "solve_matrix";
+        let (sparse, layout) = (
+            &self.sparse,
+            Layout::of(NAME, "B", b.as_matrix(), b.shape())?,
+        );
         let (columns, strides) = (layout.shape[1], b.as_matrix().strides());
         let sides = |at| Sides { layout, at };
         let kept = &self.for_matrices[usize::from(columns > 1)];
@@ -411,7 +422,7 @@ impl<T: Field> TriangularSolver<T> {
                 kept.get_or_init(|| info)
             }
         };
-        sparse.with_factors(NAME, [alpha.into()], |handle, op, [alpha]| {
+        sparse.with_factors(NAME, [alpha], |handle, op, [alpha]| {
             let (values, b) = (op.read(a.values)?, b.write_in(op)?);
             // SAFETY: `B` is writable, and has this layout.
             let scaled = unsafe { self.prepare(op, values, b, b, columns as usize, strides)? };

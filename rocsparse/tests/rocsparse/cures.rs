@@ -244,3 +244,35 @@ fn products_of_oblong_blocks_do_not_race() {
         assert_eq!(testing::simulator::races(), [""; 0]);
     });
 }
+
+#[test]
+#[ignore = "needs a GPU, the simulator: run `cargo xtask test`"]
+fn an_upper_solve_does_not_race_over_a_long_row_of_the_lower_triangle() {
+    testing::in_own_process(|| {
+        let (sparse, n) = (sparse(), 130);
+        let host = Dense::new([n; 2], |i, j| match (i, j) {
+            _ if i == j => 2.0.into(),
+            (128, _) => 0.5.into(),
+            _ => C::ZERO,
+        });
+        let (upper, b) = (
+            host.keep(|i, j| i <= j),
+            Dense::random::<f32>(2, [n, 65], 1.0),
+        );
+        let (narrow, wide) = (
+            host.csr::<f32>(&sparse),
+            Solvable::new(&sparse, &host.t(), 1),
+        );
+        testing::simulator::detect_races(1);
+        for (a, order) in [narrow.view(), wide.view().t()].into_iter().zip(ORDERS) {
+            let solver = sparse.triangular_solver(a, Triangle::Upper, Diagonal::Stored);
+            let mut x = b.upload::<f32>(&sparse, order);
+            (solver.unwrap().unwrap().solve_matrix(1.0, a, x.view_mut())).unwrap();
+            upper.times(&x.download()).assert_near::<f32>(&b, "solve");
+        }
+        // The other kernels wait for each other by flags, which looks like a race.
+        let mut races = testing::simulator::races();
+        races.retain(|it| it.contains("csrsm"));
+        assert_eq!(races, [""; 0]);
+    });
+}
