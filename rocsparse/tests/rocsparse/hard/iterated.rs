@@ -143,3 +143,12 @@ fn sweeps_take_no_breakdown_for_convergence() -> Result<()> {
     })?;
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU: run `cargo xtask test`"]
+fn sweeps_reach_the_factors_of_a_complex_matrix_with_fill_in() -> Result<()> {
+    let (sparse, a) = (sparse(), definite::<Complex32>(20, 0.4));
+    let solver = sparse.ilu0_iteratively(&a.csr::<Complex32>(&sparse), 1e-6, 20)??;
+    Dense::of(solver.factors()).assert_near::<Complex32>(&eliminated(&a), "factors");
+    Ok(())
+}
