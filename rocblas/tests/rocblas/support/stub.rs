@@ -5,10 +5,11 @@ use rocblas::sys::Library;
 
 /// Puts the C functions in `source` in front of the real rocBLAS.
 pub(crate) fn stream_with_stub(source: &str) -> Stream {
-    let stream = hip::Device::new(0).unwrap().create_stream().unwrap();
+    Library::Hip.load().unwrap();
     let real = Library::Rocblas.locate().unwrap();
     testing::load_stub("librocblas.so", source, Some(&real));
-    stream
+    // HIP's start would have loaded the real one.
+    hip::Device::new(0).unwrap().create_stream().unwrap()
 }
 
 /// Runs `body` alone, with a rocBLAS that seems to hand its products to hipBLASLt.
