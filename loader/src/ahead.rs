@@ -1,7 +1,8 @@
 //! Loads the libraries that the program can call before HIP starts, as linking to them would.
 //!
 //! HIP unpacks all kernels of a library that is loaded after its start, which takes up to seconds
-//! and a gigabyte. Those of an earlier one it unpacks as they are needed.
+//! and a gigabyte. Those of an earlier one it unpacks as they are needed. A late load can also
+//! deadlock with another thread's compilation.
 //!
 //! Each generated function refers to an entry for its library in one section of the program. The
 //! linker drops the entries of functions that nothing calls.
@@ -27,8 +28,7 @@ macro_rules! entry {
 
 /// A failure is kept for the library's first call.
 pub fn load_ahead(library: Library) {
-    // hipBLASLt keeps its kernels in files, and most programs on rocBLAS never come to need it.
-    if runs_on_hip(library) && library != Library::Hipblaslt {
+    if runs_on_hip(library) {
         let _ = library.load();
     }
 }

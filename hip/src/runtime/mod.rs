@@ -41,7 +41,10 @@ pub fn load_library(library: Library) -> Result<&'static Loaded> {
     if let Some(loaded) = library.loaded() {
         return Ok(loaded);
     }
-    let loaded = library.load()?;
+    let loaded = match library {
+        Library::Hip | Library::Hiprtc => library.load()?,
+        _ => crate::rtc::between_compilations(|| library.load())?,
+    };
     lifecycle::watch_exit();
     Ok(loaded)
 }

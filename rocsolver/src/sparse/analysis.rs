@@ -25,7 +25,10 @@ impl Analysis {
     /// An empty one, which outlives all work that is ever queued on the solver's stream before its drop.
     pub(super) fn new(routine: Routine<'_>, is_lu: bool) -> Result<Resource<Self>> {
         let (solver, device) = (routine.solver, routine.solver.stream().device());
-        // rocSOLVER opens it by its soname, and so finds the copy of our install.
+        // rocSOLVER opens it by its soname, and so finds the copy of our install. No function of
+        // ours names it, so it needs an entry of its own to be loaded before HIP starts.
+        rocm_loader::entry!(AHEAD = Rocsparse);
+        std::hint::black_box(&AHEAD);
         hip::load_library(Library::Rocsparse)?;
         ensure_built_for(routine.name, Library::Rocsparse, device)?;
         let mode = match is_lu {

@@ -219,3 +219,13 @@ fn simulated_factors_refactor_without_waiting_and_leak_nothing() {
         }
     });
 }
+
+/// Loaded later, it could deadlock with another thread's compilation.
+#[test]
+#[ignore = "needs a GPU, rocsparse: run `cargo xtask test`"]
+fn rocsparse_is_open_when_hip_starts() {
+    testing::in_own_process(|| {
+        hip::Device::new(0).unwrap();
+        assert!(hip::sys::Library::Rocsparse.loaded().is_some());
+    });
+}

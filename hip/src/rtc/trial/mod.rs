@@ -16,6 +16,13 @@ pub(super) fn use_compiler() -> RwLockReadGuard<'static, ()> {
     COMPILER.read().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// For loading a library with kernels. That holds the dynamic linker's lock while HIP waits for the
+/// compiler's, and a compilation takes the two the other way round.
+pub(crate) fn between_compilations<R>(load: impl FnOnce() -> R) -> R {
+    let _alone = COMPILER.write().unwrap_or_else(PoisonError::into_inner);
+    load()
+}
+
 /// Fails if `options` would end the process. `attempt` gives them to the compiler or the linker.
 pub(super) fn check_llvm_options(
     operation: &'static str,
@@ -41,5 +48,23 @@ pub(super) fn check_llvm_options(
 mod child {
     pub(super) fn last_words(_attempt: impl Fn()) -> Option<String> {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+    use std::time::Duration;
+
+    use rocm_loader::Library;
+
+    #[test]
+    fn a_late_load_waits_for_the_compiler() {
+        let compiling = super::use_compiler();
+        let load = thread::spawn(|| drop(crate::load_library(Library::Rocrand)));
+        thread::sleep(Duration::from_millis(100));
+        assert!(!load.is_finished() && Library::Rocrand.loaded().is_none());
+        drop(compiling);
+        load.join().unwrap();
     }
 }
