@@ -1,11 +1,10 @@
 //! The library's handle, and the scope in which every routine calls C.
 
-use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, ptr, slice};
 
-use hip::library::{Handle, RawHandle, refuse_capture, version_from_number};
+use hip::library::{Handle, RawHandle, refuse_capture, revision_from_text, version_from_number};
 use hip::sys::hipStream_t;
 use hip::{Buffer, Op, Stream};
 use rocblas::{Factor, Field};
@@ -63,11 +62,10 @@ impl Sparse {
     /// an archive has none.
     #[doc(alias = "rocsparse_get_git_rev")]
     pub fn revision(&self) -> Result<Option<String>> {
-        let (handle, mut text) = (self.handle.lock()?, [0u8; 1024]);
+        let handle = self.handle.lock()?;
         // SAFETY: the handle is locked, and rocSPARSE writes a commit's hash with a short suffix.
-        unsafe { call!(rocsparse_get_git_rev(handle.raw, text.as_mut_ptr().cast()))? };
-        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
-        Ok((!text.is_empty()).then(|| text.to_string_lossy().into_owned()))
+        let get = |text| unsafe { call!(rocsparse_get_git_rev(handle.raw, text)) };
+        Ok(Some(revision_from_text(get)?).filter(|text| !text.is_empty()))
     }
 
     /// Lends the C handle to `enqueue`, for a function that this crate lacks. It is locked, aimed
