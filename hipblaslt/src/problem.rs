@@ -66,7 +66,12 @@ impl PartialEq for Layout {
 /// The kernels take sizes and strides of 32 bits.
 #[inline(always)]
 pub(crate) fn narrow(size: usize) -> Result<i32> {
-    i32::try_from(size).map_err(|_| too_wide("matmul", size))
+    narrow_for("matmul", size)
+}
+
+#[inline(always)]
+fn narrow_for(operation: &'static str, size: usize) -> Result<i32> {
+    i32::try_from(size).map_err(|_| too_wide(operation, size))
 }
 
 #[cold]
@@ -97,7 +102,7 @@ impl Layout {
         matrix: Matrix<'_, T>,
         count: usize,
     ) -> Result<Self> {
-        let narrow = |size| i32::try_from(size).map_err(|_| too_wide(operation, size));
+        let narrow = |size| narrow_for(operation, size);
         let stride = match matrix.batch() {
             Batch::Single => 0,
             Batch::Strided {

@@ -326,10 +326,6 @@ impl<'a> Call<'a> {
     unsafe fn issue_with(&self, op: ncclRedOp_t, placed: Placed, comm: ncclComm_t) -> Result<()> {
         let Placed { source: from, target: to, bias, stream, .. } = placed;
         let (n, ty, peer) = (self.count, self.datatype, self.peer as c_int);
-        let side = |index: usize| match &self.parts {
-            Some(parts) => (parts[index].counts.as_ptr(), parts[index].offsets.as_ptr()),
-            None => (ptr::null(), ptr::null()),
-        };
         // SAFETY: the caller's promise, and that of `new` for the lengths. The peer is a rank.
         unsafe {
             match self.kind {
@@ -343,10 +339,13 @@ impl<'a> Call<'a> {
                 Kind::ReduceScatter => call!(ncclReduceScatter(from, to, n, ty, op, comm, stream)),
                 Kind::Gather => call!(ncclGather(from, to, n, ty, peer, comm, stream)),
                 Kind::Scatter => call!(ncclScatter(from, to, n, ty, peer, comm, stream)),
-                Kind::AllToAll => call!(ncclAllToAll(from, to, n, ty, comm, stream)),
-                Kind::AllToAllUneven => call!(ncclAllToAllv(
-                    from, side(0).0, side(0).1, to, side(1).0, side(1).1, ty, comm, stream,
-                )),
+                Kind::AllToAll | Kind::AllToAllUneven => match self.parts.as_deref() {
+                    None => call!(ncclAllToAll(from, to, n, ty, comm, stream)),
+                    Some([sent, got]) => call!(ncclAllToAllv(
+                        from, sent.counts.as_ptr(), sent.offsets.as_ptr(),
+                        to, got.counts.as_ptr(), got.offsets.as_ptr(), ty, comm, stream,
+                    )),
+                },
                 Kind::Send => call!(ncclSend(from, n, ty, peer, comm, stream)),
                 Kind::Receive => call!(ncclRecv(to, n, ty, peer, comm, stream)),
             }

@@ -249,14 +249,14 @@ impl<A: MatmulInput<B, D>, B: Element, D: Element> Matmul<'_, A, B, D> {
             }
             Ok::<_, Error>(Some(Vec::new()))
         })?;
-        if self.sums.is_some() && done.is_some() && !route.has_sums && matches!(goal, Goal::Run(_))
-        {
+        if done.is_some() && !route.has_sums && matches!(goal, Goal::Run(_)) {
             self.sum_apart()?;
         }
         Ok(done)
     }
 
     /// Makes the gradient of the bias with a kernel of ours, once `D` is queued.
+    #[inline(always)]
     fn sum_apart(&mut self) -> Result<()> {
         let Some(sums) = &mut self.sums else {
             return Ok(());
