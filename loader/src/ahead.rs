@@ -29,7 +29,8 @@ macro_rules! entry {
 /// A failure is kept for the library's first call.
 pub fn load_ahead(library: Library) {
     if runs_on_hip(library) {
-        let _ = library.load();
+        // HIP has not started, so no compilation has to end first.
+        let _ = crate::load::load(library);
     }
 }
 

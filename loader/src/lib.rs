@@ -26,6 +26,7 @@
 
 mod ahead;
 mod binding;
+mod compiling;
 mod diagnosis;
 mod error;
 mod history;
@@ -51,10 +52,11 @@ pub use release::Release;
 pub use search::installs;
 pub use setting::set_rocm_path;
 
-/// What the macros of this crate expand to. Not part of the API.
+/// What the macros of this crate expand to, and what `hip` needs of it. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::ahead::{Entry, load_ahead};
     pub use crate::binding::{Slot, Source, format_enum};
+    pub use crate::compiling::pause_loads;
     pub use crate::history::History;
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::platform::Platform;
-use crate::{Error, Loaded, load, search};
+use crate::{Error, Loaded, compiling, load, search};
 
 /// One of ROCm's shared libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,6 +159,9 @@ impl Library {
     ///
     /// If no usable copy is found. The error lists each place that was tried.
     pub fn load(self) -> Result<&'static Loaded, Error> {
+        let _alone = load::outcome(self)
+            .is_none()
+            .then(|| compiling::pause_for(self));
         load::load(self)
     }
 

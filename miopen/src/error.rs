@@ -12,4 +12,12 @@ hip::library::error! {
         InvalidArgument: miopenStatusBadParm
             | miopenStatusInvalidValue,
     },
+    around: crate::error::compiling,
+}
+
+/// Most of MIOpen's functions compile a kernel when they first meet a problem.
+#[inline]
+pub(crate) fn compiling<R>(call: impl FnOnce() -> R) -> R {
+    let _compiling = hip::library::may_compile(rocm_loader::Library::Miopen);
+    call()
 }

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hip::{Device, Op, Resource};
 use rocfft_sys::{rocfft_plan, rocfft_result_placement};
+use rocm_loader::Library;
 
 use crate::callback::Entries;
 use crate::handles::{Description, ExecutionInfo, PlanHandle, reversed};
@@ -99,6 +100,7 @@ impl RawPlan {
             ))?;
             describe(&description)?;
             let create = |out| {
+                let _compiling = hip::library::may_compile(Library::Rocfft);
                 call!(rocfft_plan_create(
                     out,
                     placement,

@@ -9,6 +9,7 @@
 //! | keep a plan alive while its work runs | [`Resource`](crate::Resource) |
 //! | refuse a call that waits, or that a graph cannot hold | [`refuse_capture`] |
 //! | make a call that would spoil any thread's capture | [`between_captures`] |
+//! | make a call in which the library compiles kernels | [`may_compile`] |
 //! | go around a fault with a kernel of your own | [`Kernels`] |
 //!
 //! The manual's page "Wrapping another library" builds a whole wrapper from these.
@@ -36,4 +37,4 @@ pub use version::{revision_from_text, version_from_number, version_from_text};
 pub use crate::graph::refuse_capture;
 #[doc(inline)]
 pub use crate::library_error as error;
-pub use crate::runtime::{between_captures, prepare_to_share_memory};
+pub use crate::runtime::{between_captures, may_compile, prepare_to_share_memory};

@@ -41,8 +41,6 @@ mod stored;
 mod toolchain;
 mod trial;
 
-pub(crate) use trial::between_compilations;
-
 pub use cache::Cache;
 use hip_sys::hiprtcResult;
 pub use link::{Bitcode, Linker};

@@ -41,12 +41,19 @@ pub fn load_library(library: Library) -> Result<&'static Loaded> {
     if let Some(loaded) = library.loaded() {
         return Ok(loaded);
     }
-    let loaded = match library {
-        Library::Hip | Library::Hiprtc => library.load()?,
-        _ => crate::rtc::between_compilations(|| library.load())?,
-    };
+    let loaded = library.load()?;
     lifecycle::watch_exit();
     Ok(loaded)
+}
+
+/// A guard to hold over one C call in which `library` may compile kernels. A library that another
+/// thread loads meanwhile waits for it, since HIP 7.2 would deadlock.
+///
+/// While it is held, the thread must not take a second one, compile, or load a library.
+#[inline]
+#[must_use]
+pub fn may_compile(library: Library) -> impl Sized {
+    rocm_loader::__private::pause_loads(library)
 }
 
 /// Locks state that is whole between any two statements, so that a panic elsewhere cannot hurt it.

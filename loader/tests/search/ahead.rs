@@ -1,6 +1,9 @@
 //! The libraries that a program can call are opened before its first call of HIP.
 
-use rocm_loader::__private::History;
+use std::thread;
+use std::time::Duration;
+
+use rocm_loader::__private::{History, pause_loads};
 use rocm_loader::{ErrorKind, Library};
 
 use crate::world::*;
@@ -70,6 +73,33 @@ fn nothing_is_opened_ahead_of_a_hip_that_may_have_started() {
     scenario(install, || {
         preload("lib/libamdhip64.so.7");
         assert!(!is_loaded_ahead());
+    });
+}
+
+#[test]
+fn a_late_load_waits_for_a_compilation() {
+    scenario(
+        |world| install(world).variable("ROCM_LOAD_AHEAD", "0"),
+        || {
+            let compiling = pause_loads(Library::Hip);
+            // SAFETY: the stub's function has this signature.
+            let call = thread::spawn(|| unsafe { blas::rocblas_create_handle(2) }.unwrap());
+            Library::AmdSmi.load().unwrap();
+            thread::sleep(Duration::from_millis(100));
+            assert!(Library::Rocblas.loaded().is_none());
+            drop(compiling);
+            assert_eq!(call.join().unwrap(), 3);
+        },
+    );
+}
+
+#[test]
+fn a_compiling_thread_may_start_hip() {
+    scenario(install, || {
+        let _compiling = pause_loads(Library::Hip);
+        // SAFETY: the stub's function has this signature.
+        assert_eq!(unsafe { hip::hipRuntimeGetVersion(1) }.unwrap(), 2);
+        assert!(Library::Rocblas.loaded().is_some());
     });
 }
 

@@ -112,19 +112,12 @@ impl Fusion {
             let (y, workspace) = (op.write(y)?.cast(), workspace_address(op, &mut workspace)?);
             // SAFETY: the caller's promise. The steps are those of `new`, in that order.
             unsafe {
+                let (convolve, add_bias) = (step(0)?, step(1)?);
                 call!(miopenSetOpArgsConvForward(
-                    arguments,
-                    step(0)?,
-                    ONE,
-                    ZERO,
-                    w
+                    arguments, convolve, ONE, ZERO, w
                 ))?;
                 call!(miopenSetOpArgsBiasForward(
-                    arguments,
-                    step(1)?,
-                    ONE,
-                    ZERO,
-                    bias
+                    arguments, add_bias, ONE, ZERO, bias
                 ))?;
                 if let Some((_, alpha)) = self.activation.map(Activation::raw) {
                     let (step, alpha) = (step(2)?, alpha.into());

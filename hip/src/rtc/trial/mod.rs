@@ -4,7 +4,9 @@
 mod child;
 
 use std::ffi::CString;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{PoisonError, RwLock};
+
+use rocm_loader::Library;
 
 use crate::Result;
 
@@ -12,15 +14,9 @@ use crate::Result;
 static COMPILER: RwLock<()> = RwLock::new(());
 
 /// To be held while the compiler or the linker runs.
-pub(super) fn use_compiler() -> RwLockReadGuard<'static, ()> {
-    COMPILER.read().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// For loading a library with kernels. That holds the dynamic linker's lock while HIP waits for the
-/// compiler's, and a compilation takes the two the other way round.
-pub(crate) fn between_compilations<R>(load: impl FnOnce() -> R) -> R {
-    let _alone = COMPILER.write().unwrap_or_else(PoisonError::into_inner);
-    load()
+pub(super) fn use_compiler() -> impl Sized {
+    let shared = COMPILER.read().unwrap_or_else(PoisonError::into_inner);
+    (shared, crate::library::may_compile(Library::Hiprtc))
 }
 
 /// Fails if `options` would end the process. `attempt` gives them to the compiler or the linker.
@@ -61,7 +57,7 @@ mod tests {
     #[test]
     fn a_late_load_waits_for_the_compiler() {
         let compiling = super::use_compiler();
-        let load = thread::spawn(|| drop(crate::load_library(Library::Rocrand)));
+        let load = thread::spawn(|| drop(Library::Rocrand.load()));
         thread::sleep(Duration::from_millis(100));
         assert!(!load.is_finished() && Library::Rocrand.loaded().is_none());
         drop(compiling);
