@@ -49,13 +49,16 @@ impl Blas {
         };
         let alpha = (&raw const alpha).cast::<c_void>();
         let (beta, ldc) = (negative_zero::on_host(&beta).as_ptr(), c.leading());
-        Some(self.handle.submit(|handle, op| {
+        // Behind one reference, these are not copied from closure to closure.
+        let rest = &(op_a, op_b, m, n, k, alpha, lda, ldb, beta, ldc);
+        Some(self.handle.submit(move |handle, op| {
             handle.ensure_pointer_mode(false)?;
             // SAFETY: it came from a mutable borrow, which its view has held since.
             let (a, b, c) = (op.read(a)?, op.read(b)?, unsafe { op.write_shared(to) }?);
             let call = Call::single("gemm", handle);
             // SAFETY: the shapes agree, and each view lies within its memory.
             call_growing(handle, self.stream().device(), Growth::OnFailure, move || unsafe {
+                let &(op_a, op_b, m, n, k, alpha, lda, ldb, beta, ldc) = rest;
                 routine!(call, T, gemm, (op_a, op_b, m, n, k, alpha, a, lda => 0, b, ldb => 0, beta, c, ldc => 0;))
             })
         }))

@@ -34,7 +34,7 @@ impl Sparse {
         check_vector("spmv", "y", y.as_vector(), m)?;
         let factors = [alpha.into(), beta.into()];
         if a.pattern.kind != Kind::Csr || a.pattern.major.is_wide() || a.values.is_empty() {
-            return self.spmv_of_other(factors, (a, operation), x, y);
+            return self.spmv_of_other(factors, (a, operation), (x, y));
         }
         // The kernel of `rocsparse_spmv`, without the cost of three descriptors.
         self.with_factors("spmv", factors, |handle, op, addresses| {
@@ -59,14 +59,13 @@ impl Sparse {
         })
     }
 
-    /// The operands have been checked.
+    /// The operands have been checked. As pairs, they are stored only when this way is taken.
     #[inline(never)]
     fn spmv_of_other<T: Field>(
         &self,
         factors: [Factor<'_, T>; 2],
         (a, operation): (SparseView<'_, T>, rocsparse_operation),
-        x: Vector<'_, T>,
-        y: VectorMut<'_, T>,
+        (x, y): (Vector<'_, T>, VectorMut<'_, T>),
     ) -> Result<()> {
         let [m, n] = a.shape();
         if m == 0 {

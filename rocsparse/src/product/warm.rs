@@ -78,7 +78,8 @@ impl Launched {
     fn checking(&self, variant: Variant, call: impl FnOnce() -> Result<()>) -> Result<()> {
         let is_known = self.has(variant) && !lacked_memory();
         if !is_known {
-            return self.learning(variant, call);
+            // In a tuple, the captures are stored only when this way is taken.
+            return self.learning((variant, call));
         }
         call()?;
         if lacked_memory() {
@@ -89,7 +90,7 @@ impl Launched {
     }
 
     #[cold]
-    fn learning(&self, variant: Variant, call: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn learning(&self, (variant, call): (Variant, impl FnOnce() -> Result<()>)) -> Result<()> {
         hip::checking_launches(call).map(|()| self.note(variant))
     }
 }
