@@ -35,7 +35,7 @@ pub fn load_ahead(library: Library) {
 }
 
 fn runs_on_hip(library: Library) -> bool {
-    library == Library::Hip || library.follows_hip() && library != Library::Hiprtc
+    library == Library::Hip || library.has_kernels()
 }
 
 /// Comes before each function's first call, and so before any that starts HIP.

@@ -20,6 +20,7 @@ pub fn pause_loads(library: Library) -> impl Sized {
 
 /// To be held while `library` is opened, if HIP may have started.
 pub(crate) fn pause_for(library: Library) -> impl Sized {
-    let has_kernels = library.follows_hip() && library != Library::Hiprtc;
-    has_kernels.then(|| COMPILATIONS.write().unwrap_or_else(PoisonError::into_inner))
+    library
+        .has_kernels()
+        .then(|| COMPILATIONS.write().unwrap_or_else(PoisonError::into_inner))
 }

@@ -211,6 +211,11 @@ impl Library {
         self.facts().marker
     }
 
+    /// Whether it gives HIP kernels as it is loaded.
+    pub(crate) fn has_kernels(self) -> bool {
+        self.follows_hip() && self != Self::Hiprtc
+    }
+
     /// Whether the library builds on HIP, and so has to come from the same install.
     pub const fn follows_hip(self) -> bool {
         !matches!(
